@@ -1,0 +1,1 @@
+"""Evaluate language models and tool-using agents on clinical benchmarks."""

@@ -1,0 +1,1 @@
+"""Equations, grouped by clinical subject."""

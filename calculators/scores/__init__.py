@@ -1,0 +1,1 @@
+"""Point scores, grouped by clinical subject."""
