@@ -4,7 +4,7 @@ import ast
 import math
 import operator
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
@@ -98,13 +98,14 @@ class _Builder:
 
         self.sympy: Any = sympy
         self.symbols = {name: self.sympy.Symbol(f"v{i}") for i, name in enumerate(names)}
-        self.constants: dict[str, float | str] = {}
+        self.constants: dict[Any, float | str] = {}
 
     def compile(self, node: ast.expr) -> Callable[..., Any]:
         body = self.number(node)
-        namespace = {**FUNCTIONS, "pow_": math.pow, **self.constants}
-        symbols = list(self.symbols.values())
-        return self.sympy.lambdify(symbols, body, [namespace, "math"], use_imps=False, docstring_limit=0)
+        symbols = [*self.constants, *self.symbols.values()]
+        modules = [{**FUNCTIONS, "pow_": math.pow}, "math"]
+        function = self.sympy.lambdify(symbols, body, modules, use_imps=False, docstring_limit=0)
+        return partial(function, *self.constants.values())
 
     def number(self, node: ast.expr) -> Any:
         sympy = self.sympy
@@ -160,6 +161,6 @@ class _Builder:
 
     def constant(self, value: float | str) -> Any:
         """Constants are symbols too, or SymPy would fold them, with no bound on the time it takes."""
-        name = f"c{len(self.constants)}"
-        self.constants[name] = value
-        return self.sympy.Symbol(name)
+        symbol = self.sympy.Symbol(f"c{len(self.constants)}")
+        self.constants[symbol] = value
+        return symbol
