@@ -1,0 +1,31 @@
+"""What a question asks for, and what was found in the reply."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from pydantic import BaseModel
+
+
+class AnswerForm(BaseModel, frozen=True):
+    """The form that the answer to a question takes."""
+
+    kind: Literal["number", "score", "date", "weeks", "choice"]
+    """A score is a total of points, which may end in a half or be negative."""
+    unit: str = ""
+    """The unit that was asked for, such as "mL/min"."""
+    analyte: str | None = None
+    """The name of the substance measured, so that mmol/L can become mg/dL."""
+    options: tuple[str, ...] = ()
+    """The letters on offer, for a choice."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a reply answered, or why it has no answer."""
+
+    status: Literal["answered", "abstained", "unparsed", "cut_off"]
+    value: float | date | str | None = None
+    """Weeks and days are given as total days, and a choice as its letter."""
+    converted: bool = False
+    """The reply used another unit, and the reader converted it."""
