@@ -13,7 +13,8 @@ _OTHER_NAMES = {
     analytes.BILIRUBIN: "bili, tbili, direct bilirubin, indirect bilirubin",
     analytes.CALCIUM: "ca, ca2, ionized calcium, corrected calcium",
     analytes.CELLS: "cell, wbc, white cell, white blood cell, leukocyte, leucocyte, platelet, plt, "
-    "thrombocyte, rbc, red cell, red blood cell, erythrocyte, neutrophil, anc, lymphocyte, monocyte, eosinophil",
+    "thrombocyte, rbc, red cell, red blood cell, erythrocyte, neutrophil, anc, lymphocyte, "
+    "monocyte, eosinophil",
     analytes.CHLORIDE: "cl",
     analytes.CHOLESTEROL: "chol, tc, hdl, ldl, vldl, hdl c, ldl c, hdl cholesterol, ldl cholesterol, "
     "non hdl cholesterol, high density lipoprotein, low density lipoprotein, "
