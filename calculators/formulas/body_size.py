@@ -28,7 +28,7 @@ _IDEAL_WEIGHT_VARIANTS = instead(
         ),
     },
 )
-_TALL_ENOUGH = Check(
+TALL_ENOUGH = Check(
     f"{IDEAL_WEIGHT_STEP.rule} > 0", "height", "too short for Devine's formula, which is meant for adults"
 )
 
@@ -51,7 +51,7 @@ IDEAL_BODY_WEIGHT = Calculator(
     "and to set a ventilator's tidal volume.",
     inputs=(SEX, HEIGHT),
     steps=(IDEAL_WEIGHT_STEP,),
-    checks=(_TALL_ENOUGH,),
+    checks=(TALL_ENOUGH,),
     citation="Devine, Drug Intell Clin Pharm 1974",
     variants=_IDEAL_WEIGHT_VARIANTS,
 )
@@ -59,12 +59,12 @@ IDEAL_BODY_WEIGHT = Calculator(
 ADJUSTED_BODY_WEIGHT = Calculator(
     name="adjusted_body_weight",
     title="Adjusted body weight",
-    aliases=("AdjBW", "ABW", "adjusted body weight formula"),
+    aliases=("AdjBW", "adjusted body weight formula"),
     purpose="The weight by which to dose drugs such as aminoglycosides in obesity: the ideal weight "
     "plus 40% of the excess over it.",
     inputs=(SEX, WEIGHT, HEIGHT),
     steps=(IDEAL_WEIGHT_STEP, ADJUSTED_WEIGHT_STEP),
-    checks=(_TALL_ENOUGH,),
+    checks=(TALL_ENOUGH,),
     citation="Bauer et al., Eur J Clin Pharmacol 1983",
     variants=(
         *instead(

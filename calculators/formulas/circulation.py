@@ -47,10 +47,12 @@ def _qtc(author: str, how: str, citation: str, slips: dict[str, str]) -> Calcula
         for other, text in _QT_CORRECTIONS.items()
         if other != author
     }
+    # "Framingham" alone also names the coronary risk score.
+    named = f"{author} formula for corrected QT" if author == "Framingham" else author
     return Calculator(
         name=f"qtc_{author.lower()}",
         title=f"Corrected QT interval ({author})",
-        aliases=(f"QTc {author}", f"{author} QTc", f"{author} formula", f"{author} correction"),
+        aliases=(f"QTc {author}", f"{author} QTc", f"{author} correction", named),
         purpose=f"The ECG's QT interval corrected for heart rate {how}, to judge long QT and the risk "
         "of torsades de pointes.",
         inputs=(_QT, HEART_RATE),
@@ -92,8 +94,9 @@ QTC_RAUTAHARJU = _qtc(
 )
 
 _RISK_SUM = (
-    "{} * ln(age) + {} * ln(total_cholesterol) - {} * ln(hdl) + {} * ln(systolic) + {} * treated_hypertension "
-    "+ {} * smoker - {} * ln(age) * ln(total_cholesterol) - {} * ln(smoking_age) * smoker"
+    "{} * ln(age) + {} * ln(total_cholesterol) - {} * ln(hdl) + {} * ln(systolic) "
+    "+ {} * treated_hypertension + {} * smoker - {} * ln(age) * ln(total_cholesterol) "
+    "- {} * ln(smoking_age) * smoker"
 )
 _MEN = _RISK_SUM.format(52.00961, 20.014077, 0.905964, 1.305784, 0.241549, 12.096316, 4.605038, 2.84367)
 _WOMEN = _RISK_SUM.format(31.764001, 22.465206, 1.187731, 2.552905, 0.420251, 13.07543, 5.060998, 2.996945)

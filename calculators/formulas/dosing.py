@@ -6,7 +6,7 @@ from ..calculator import Calculator, Check, Variant
 from ..common import WEIGHT
 from ..inputs import Choice, Measure
 from ..steps import Formula, Points, Total
-from .declaring import instead
+from .declaring import Guarded, instead
 
 _RATE = Formula(
     "rate",
@@ -55,11 +55,11 @@ _STEROID_NAMES = {drug: drug for drug in _EQUIVALENT_MG} | {
     "Solu-Medrol": "methylprednisolone",
     "Kenalog": "triamcinolone",
 }
-# The table is the same by mouth and by injection.
+# The table is the same by mouth and by vein; it does not hold for other routes.
 _STEROID_SPELLINGS = {
     spelling: drug
     for name, drug in _STEROID_NAMES.items()
-    for route in ("PO", "IV", "IM", "oral", "intravenous")
+    for route in ("PO", "IV", "oral", "intravenous")
     for spelling in (name, f"{name} {route}", f"{name} ({route})", f"{route} {name}")
 }
 
@@ -140,13 +140,13 @@ class _Opioid(NamedTuple):
     def checks(self) -> list[Check]:
         pairs = [(self.dose, self.frequency), (self.frequency, self.dose)] if self.frequency else []
         return [
-            Check(f"given({needed}) or not {stated} > 0", needed, f"required with {stated}", "missing")
+            Check(f"{needed} > 0 or not {stated} > 0", needed, f"required with {stated}", "missing")
             for stated, needed in pairs
         ]
 
     def step(self, factor: float | str | None = None) -> Formula:
-        text = f"{self.daily} * {factor or self.factor} if {self.daily} > 0 else 0"
-        return Formula(f"{self.name}_mme", text, "mg/day")
+        step = Formula(f"{self.name}_mme", f"{self.daily} * {factor or self.factor}", "mg/day")
+        return Guarded(step, f"{self.dose} > 0", "not taken")
 
 
 _OPIOIDS = {
@@ -168,7 +168,10 @@ _OPIOIDS = {
 _PARTS = tuple(opioid.step() for opioid in _OPIOIDS.values())
 _MME = Total("mme", _PARTS, "mg/day")
 _METHADONE = _OPIOIDS["methadone"]
-_METHADONE_BANDS = f"(4 if {_METHADONE.daily} <= 20 else 8 if {_METHADONE.daily} <= 40 else 10 if {_METHADONE.daily} <= 60 else 12)"
+_METHADONE_BANDS = (
+    f"(4 if {_METHADONE.daily} <= 20 else 8 if {_METHADONE.daily} <= 40 "
+    f"else 10 if {_METHADONE.daily} <= 60 else 12)"
+)
 _FACTORS_2016 = (_OPIOIDS["hydromorphone"].step(4), _OPIOIDS["tramadol"].step(0.1))
 
 MORPHINE_EQUIVALENTS = Calculator(

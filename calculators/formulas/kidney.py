@@ -5,18 +5,18 @@ from ..calculator import Calculator, Check, Variant
 from ..common import AGE, CREATININE, HEIGHT, SEX, SODIUM, WEIGHT, optional
 from ..inputs import Choice, Finding, Measure
 from ..steps import Formula
-from .body_size import ADJUSTED_WEIGHT_STEP, BMI_STEP, IDEAL_WEIGHT_STEP
-from .declaring import instead
+from .body_size import ADJUSTED_WEIGHT_STEP, BMI_STEP, IDEAL_WEIGHT_STEP, TALL_ENOUGH
+from .declaring import Guarded, instead
 
 _GFR = "mL/min/1.73 m^2"
 _BLACK = Finding("black", "patient is Black or African American", terms=("Black", "African", "race"))
 
 
-def _if_height_given(step: Formula) -> Formula:
-    """The published equation needs no height, so the steps that read it must do without."""
-    return Formula(step.name, f"{step.rule} if given(height) else 0", step.unit)
-
-
+# The published equation needs no height, so the steps that read it must do without.
+_BODY_SIZE = tuple(
+    Guarded(step, "given(height)", "not needed")
+    for step in (BMI_STEP, IDEAL_WEIGHT_STEP, ADJUSTED_WEIGHT_STEP)
+)
 _WEIGHT_BY_BMI = "weight if bmi < 18.5 else min(ideal_weight, weight) if bmi < 25 else adjusted_weight"
 _DOSING_WEIGHT = Formula(
     "dosing_weight",
@@ -54,18 +54,19 @@ COCKCROFT_GAULT = Calculator(
             convention=True,
         ),
     ),
-    steps=(
-        *map(_if_height_given, (BMI_STEP, IDEAL_WEIGHT_STEP, ADJUSTED_WEIGHT_STEP)),
-        _DOSING_WEIGHT,
-        _CLEARANCE_SEX_FACTOR,
-        _CLEARANCE,
-    ),
+    steps=(*_BODY_SIZE, _DOSING_WEIGHT, _CLEARANCE_SEX_FACTOR, _CLEARANCE),
     checks=(
         Check(
             "weight_basis == 'actual' or given(height)",
             "height",
             "required for any weight but the actual one, but not given",
             problem="missing",
+        ),
+        Check(
+            f"weight_basis == 'actual' or (weight_basis == 'by_bmi' and {BMI_STEP.rule} < 18.5) "
+            f"or {TALL_ENOUGH.condition}",
+            "height",
+            TALL_ENOUGH.message,
         ),
     ),
     citation="Cockcroft and Gault, Nephron 1976",
@@ -131,7 +132,9 @@ CKD_EPI_2021 = Calculator(
         *instead(
             _EPI_GFR,
             {
-                "the exponent for low creatinine used throughout": "142 * ratio ** alpha * 0.9938 ** age * sex_factor"
+                "the exponent for low creatinine used throughout": (
+                    "142 * ratio ** alpha * 0.9938 ** age * sex_factor"
+                )
             },
         ),
     ),

@@ -88,8 +88,10 @@ CONCEPTION_DATE = Calculator(
     ),
 )
 
-_ELAPSED = Rule("elapsed", "current_date - last_period", _days_between, "days")
-_GESTATION = Formula("gestational_age", "elapsed", "days")
+
+def _elapsed(name: str) -> Rule:
+    return Rule(name, "current_date - last_period", _days_between, "days")
+
 
 GESTATIONAL_AGE = Calculator(
     name="gestational_age",
@@ -97,7 +99,7 @@ GESTATIONAL_AGE = Calculator(
     aliases=("gestational age", "EGA", "weeks of gestation"),
     purpose="How far along a pregnancy is, in weeks and days since the last menstrual period.",
     inputs=(_LAST_PERIOD, Day("current_date", "today's date", terms=("today", "current date"))),
-    steps=(_ELAPSED, _GESTATION),
+    steps=(_elapsed("gestational_age"),),
     output="weeks",
     checks=(
         Check("current_date >= last_period", "current_date", "cannot be before the last menstrual period"),
@@ -108,11 +110,11 @@ GESTATIONAL_AGE = Calculator(
         ),
     ),
     citation="ACOG Committee Opinion 700, Obstet Gynecol 2017",
-    variants=instead(
-        _GESTATION,
-        {
-            "age counted from conception": "elapsed - 14",
-            "both end days counted": "elapsed + 1",
-        },
+    variants=tuple(
+        Variant(description, (_elapsed("elapsed"), Formula("gestational_age", text, "days")))
+        for description, text in (
+            ("age counted from conception", "elapsed - 14"),
+            ("both end days counted", "elapsed + 1"),
+        )
     ),
 )
