@@ -42,7 +42,7 @@ _BLEEDING_RISKS = {
 _DRINKS = Measure(
     "drinks",
     "alcoholic drinks a week",
-    "",
+    "/week",
     0,
     400,
     default=0,

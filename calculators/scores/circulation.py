@@ -70,8 +70,8 @@ REVISED_CARDIAC_RISK = Calculator(
     purpose="Pre-operative risk of major cardiac complications, such as myocardial infarction or cardiac "
     "arrest, after non-cardiac surgery.",
     inputs=(*_CARDIAC_RISKS, optional(CREATININE)),
-    # Rounded so that 177 µmol/L, the printed equivalent of 2.0 mg/dL, is not above it.
-    steps=tally(*each(_CARDIAC_RISKS), Points("creatinine_points", {"round(creatinine, 2) > 2": 1})),
+    # Published as above 2.0 mg/dL, or 177 µmol/L, which is 2.002.
+    steps=tally(*each(_CARDIAC_RISKS), Points("creatinine_points", {"creatinine > 2.003": 1})),
     output="score",
     citation="Lee et al., Circulation 1999",
     variants=(
