@@ -1,0 +1,372 @@
+"""Checks a model's evidence: where a quotation stands in a note, and which numbers a text states.
+
+Texts are compared as words and numbers, never as characters, so "5 mg" cannot be found in "25 mg".
+"""
+
+import math
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA, Levenshtein
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    exact: bool
+    """The same words and numbers, typography aside. False after a wording slip or across an ellipsis."""
+
+
+class Number(NamedTuple):
+    value: float
+    span: Span
+
+
+def _words(text: str) -> list[str]:
+    return text.split()
+
+
+# One character for one, so that offsets into the result are offsets into the original.
+_LOOKALIKES = (
+    {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+    | dict.fromkeys(map(ord, "‐‑‒–−﹣"), ord("-"))
+    | dict.fromkeys(map(ord, "‘’ʼ′´`"), ord("'"))
+    | str.maketrans("×º˚⁄∕⩽⩾", "x°°//≤≥")
+)
+
+_SMALL = _words(
+    """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen"""
+)
+_TENS = _words("twenty thirty forty fifty sixty seventy eighty ninety")
+_CARDINALS = {word: n for n, word in enumerate(_SMALL)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
+_COUNTS = {"half": 0.5, "once": 1, "twice": 2, "thrice": 3}
+_DOSES_A_DAY = {
+    "qd": 1,
+    "qhs": 1,
+    "qam": 1,
+    "qpm": 1,
+    "bid": 2,
+    "bd": 2,
+    "tid": 3,
+    "tds": 3,
+    "qid": 4,
+    "qds": 4,
+}
+_TO_99 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_SMALL[1:10])})\b)?|{'|'.join(_SMALL)})\b"
+_TO_999 = rf"{_TO_99}(?:[ -]hundred\b(?:[ -](?:and )?{_TO_99})?)?"
+_COUNT_WORDS = "|".join([*_COUNTS, *(r"\.?".join(word) for word in _DOSES_A_DAY)])
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_NUMBER = re.compile(
+    rf"""(?P<whole>\d{{1,3}}\s?)?(?P<fraction>[¼½¾⅓⅔])
+    | (?P<digits>(?:(?<![\w.)%])\.)?\d+(?:[.,·]\d+|[\u2009\u202f]\d{{3}}(?!\d)|[ \xa0]000(?!\d))*)
+      (?:\s?[x*]\s?10(?P<power>(?:\^|\*\*)-?\d\d?|⁻?[{_RAISED}]{{1,2}})|e(?P<exponent>[-+]\d\d?)(?!\d))?
+    | \b(?P<cardinal>(?-x:{_TO_999}(?: thousand\b(?: (?:and )?{_TO_999})?)?))(?P<half>\ and\ a\ half\b)?
+    | \b(?P<count>{_COUNT_WORDS})\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_DAILY = re.compile(
+    r"\b(?:(?P<counted>(?:times|once|twice|thrice|\d ?x)[ -])?(?:daily|nightly|every (?:day|night|morning))"
+    r"|(?:every|q) ?(?P<hours>[1-9]\d?) ?(?:hours?|hrs?|h))\b",
+    re.IGNORECASE,
+)
+_THOUSANDS = re.compile(r"[1-9](?:\d?,\d\d,\d{3}|\d{0,2}(?:,\d{3})+)(?:\.\d+)?")
+_DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:(?:\.\d{3})+,\d\d?|(?:\.\d{3}){2,})")
+_MINUS = re.compile(r"(?:\A|[(\[:=]\s?|[^\W\d]\s|[,;]\s)-\Z")
+
+
+def numbers_in(text: str) -> Iterator[Number]:
+    """Each number that the text states, in order.
+
+    Two can share a place: "2 x 10^9" gives 2 and 2e9, and "every 6 hours" gives 6 and 4 doses a day.
+    """
+    plain = text.translate(_LOOKALIKES)
+    found = list(_written_numbers(plain))
+    for match in _DAILY.finditer(plain):
+        if not match["counted"]:
+            found.append(Number(24 / int(match["hours"] or 24), Span(*match.span(), True)))
+    return iter(sorted(found, key=lambda number: number.span))
+
+
+def holds_number(text: str, value: float) -> bool:
+    """Whether the text states this number, in digits or in words."""
+    return any(math.isclose(value, stated, rel_tol=1e-9) for stated in _values(text))
+
+
+@lru_cache(maxsize=256)
+def _values(text: str) -> frozenset[float]:
+    return frozenset(number.value for number in numbers_in(text))
+
+
+def _written_numbers(text: str) -> Iterator[Number]:
+    for match in _NUMBER.finditer(text):
+        span = Span(*match.span(), True)
+        if match["fraction"]:
+            yield Number(int(match["whole"] or 0) + unicodedata.numeric(match["fraction"]), span)
+        elif match["cardinal"]:
+            yield Number(_spelled(match["cardinal"]) + 0.5 * bool(match["half"]), span)
+        elif match["count"]:
+            yield Number(float((_COUNTS | _DOSES_A_DAY)[_fold(match["count"]).replace(".", "")]), span)
+        else:
+            yield from _figures(match)
+
+
+def _spelled(words: str) -> float:
+    thousands = rest = 0
+    for word in re.split("[ -]", _fold(words)):
+        if word == "thousand":
+            thousands, rest = 1000 * rest, 0
+        else:
+            rest = 100 * rest if word == "hundred" else rest + _CARDINALS.get(word, 0)
+    return float(thousands + rest)
+
+
+def _figures(match: re.Match[str]) -> Iterator[Number]:
+    start, end = match.span("digits")
+    digits, before = (
+        re.sub(r"\s", "", match["digits"]).replace("·", "."),
+        match.string[max(start - 3, 0) : start],
+    )
+    if _ends_a_name(before.lower(), digits):
+        return
+    if _THOUSANDS.fullmatch(digits):
+        digits = digits.replace(",", "")
+    elif _DOTTED_THOUSANDS.fullmatch(digits):
+        digits = digits.replace(".", "")
+    if digits.count(",") + digits.count(".") > 1:
+        # A list without spaces, such as "140,4.5,98", or a dotted date.
+        for part in re.finditer(r"\d+(?:[.·]\d+)?" if "," in digits else r"\d+", match["digits"]):
+            yield Number(
+                float(part[0].replace("·", ".")), Span(start + part.start(), start + part.end(), True)
+            )
+        return
+    digits = digits.replace(",", ".")
+    if _MINUS.search(before):
+        digits, start = f"-{digits}", start - 1
+    if not match["exponent"]:
+        yield Number(float(digits), Span(start, end, True))
+    if power := match["exponent"] or match["power"]:
+        power = _fold(power).lstrip("^*").replace("−", "-")
+        yield Number(float(f"{digits}e{power}"), Span(start, match.end(), True))
+
+
+def _ends_a_name(before: str, digits: str) -> bool:
+    """The digits of PaO2, m^2 and B12 are not quantities; those of Na140, K4.1 and q6h are."""
+    if before.endswith("^") or (before[-1:], digits) == ("b", "12"):
+        return True
+    return len(digits) == 1 and before[-1:].isalpha() and before[-1] not in "qx"
+
+
+_FILLERS = frozenset(
+    _words(
+        """a an the of and with at on in to for as by is was were are be been being has had have having he she
+        his her their it its who which that this also patient patient's level levels value concentration showed
+        shows revealed reveals measured"""
+    )
+)
+_DENIALS = frozenset(("deny", "denies", "denied", "denying"))
+_NEGATIONS = _DENIALS | frozenset(
+    _words(
+        """no not non nor neither never none nil without cannot negative neg
+        absent absence free lack lacks lacked lacking ruled excluded afebrile apyrexial asymptomatic
+        anicteric atraumatic atypical"""
+    )
+)
+_QUALIFIERS = frozenset(
+    _words(
+        """over under above below more than before after post former family mother father brother sister
+        possible suspected left right urine urinary clearance normal abnormal"""
+    )
+)
+_NEGATING_AFFIX = re.compile(r"\A(?:non|un(?!der|i[tlv]|til))|(?:n't|free|less)\Z")
+_LETTER = rf"[^\W\d_{_RAISED}₀-₉¼½¾⅓⅔]"
+_TOKEN = re.compile(
+    rf"""w/o\b | mm\ hg\b | (?:non[- ]|ex-|anti-)?(?:{_LETTER}[\u0300-\u036f\xad]*)+(?:'[st]\b|-free\b)?
+    | (?P<digits>\d+|[{_RAISED}]+|[₀-₉]+)
+    | [<>]=? | [≤≥+%℃℉] | (?<=\()-(?=\)) | -ve\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_SPELLINGS = {"≤": "<=", "≥": ">=", "°c": "c", "°f": "f", "w/o": "without", "-ve": "neg", "-": "neg"}
+_ELLIPSIS = re.compile(r"\.{3,}|…|\. \. \.")
+_WORDS_PER_SLIP = 5
+_MOST_SLIPS = 3
+_MOST_PIECES = 8
+
+
+class _Token(NamedTuple):
+    key: str
+    start: int
+    end: int
+    attached: bool = False
+    """Part of what precedes it, as the 2 of PaO2."""
+
+    @property
+    def is_number(self) -> bool:
+        return self.key.lstrip("-")[:1].isdigit()
+
+    @property
+    def is_vital(self) -> bool:
+        """Whether adding, dropping or changing it could change what a quotation proves."""
+        key = self.key
+        return key in _QUALIFIERS or len(key) < 4 or not key.isalpha() or self.negates
+
+    @property
+    def negates(self) -> bool:
+        return self.key in _NEGATIONS or bool(_NEGATING_AFFIX.search(self.key))
+
+
+def _fold(word: str) -> str:
+    decomposed = unicodedata.normalize("NFKD", word).casefold().replace("ı", "i")
+    return "".join(char for char in decomposed if not unicodedata.combining(char) and char != "\xad")
+
+
+def _tokenize(text: str) -> list[_Token]:
+    plain, at, tokens = text.translate(_LOOKALIKES), 0, list[_Token]()
+    for value, (start, end, _) in _written_numbers(plain):
+        if start >= at:
+            tokens += [*_word_tokens(plain, at, start), _Token(f"{value:.15g}", start, end)]
+            at = end
+    return [*tokens, *_word_tokens(plain, at, len(plain))]
+
+
+def _word_tokens(text: str, start: int, end: int) -> Iterator[_Token]:
+    for match in _TOKEN.finditer(text, start, end):
+        key = match[0].lower() if match[0].isascii() else _fold(match[0]).replace("μ", "u")
+        key = _SPELLINGS.get(key) or key.replace("-", "").replace(" ", "")
+        yield _Token(key, *match.span(), attached=bool(match["digits"]))
+
+
+class _Note:
+    def __init__(self, text: str) -> None:
+        self.text, self.tokens = text, _tokenize(text)
+        self.content = [token for token in self.tokens if token.key not in _FILLERS]
+        self.keys = {token.key for token in self.tokens}
+        self.ordinary = sorted({token.key for token in self.content if not token.is_vital})
+        pairs = [(left, right) for left, right in pairwise(self.tokens) if right.attached]
+        self._inner_edges = {edge for left, right in pairs for edge in (left.end, right.start)}
+
+    def places(self, quote: Sequence[_Token]) -> list[Span]:
+        """Where these tokens stand in order, or failing that, where they nearly do."""
+        keys = [token.key for token in quote]
+        exact = [
+            Span(first.start, self.tokens[at + len(keys) - 1].end, True)
+            for at, first in enumerate(self.tokens)
+            if first.key == keys[0] and [token.key for token in self.tokens[at : at + len(keys)]] == keys
+        ]
+        return self._whole(exact) or self._whole(list(self._near(quote)))
+
+    def _whole(self, spans: list[Span]) -> list[Span]:
+        return [span for span in spans if self._inner_edges.isdisjoint((span.start, span.end))]
+
+    def _near(self, quote: Sequence[_Token]) -> Iterator[Span]:
+        """Fillers and spelling aside, an ordinary word may be added or dropped, but never exchanged.
+
+        One word for another (sodium for potassium) scores as a small slip by any string distance. At either
+        end an added word is such an exchange, so the ends must match.
+        """
+        leads_in = quote[0].key in _FILLERS
+        quote = [token for token in quote if token.key not in _FILLERS]
+        keys = [self._respell(token) for token in quote]
+        slips = min(len(keys) // _WORDS_PER_SLIP, _MOST_SLIPS)
+        if not keys:
+            return
+        for at, first in enumerate(self.content):
+            # "She had fever" must not be found in "she had no fever" by shedding its first two words.
+            if first.key != keys[0] or (leads_in and self._negated(self.content[max(at - 4, 0) : at], first)):
+                continue
+            for length in range(len(keys) - slips, len(keys) + slips + 1):
+                window = self.content[at : at + length]
+                if window[-1].key != keys[-1]:
+                    continue
+                edits = Levenshtein.editops(keys, [token.key for token in window])
+                if len(edits) <= slips and not any(
+                    edit.tag == "replace"
+                    or (quote[edit.src_pos] if edit.tag == "delete" else window[edit.dest_pos]).is_vital
+                    for edit in edits
+                ):
+                    yield Span(first.start, window[-1].end, False)
+                    break
+
+    def _negated(self, before: Sequence[_Token], word: _Token) -> bool:
+        return any(token.negates and "." not in self.text[token.end : word.start] for token in before)
+
+    def _respell(self, token: _Token) -> str:
+        """The note's own spelling of a word that it lacks."""
+        word = token.key
+        if word in _DENIALS and word not in self.keys:
+            return min(_DENIALS & self.keys, default=word)
+        if word in self.keys or token.is_vital:
+            return word
+        for other, edits, _ in process.extract(word, self.ordinary, scorer=OSA.distance, score_cutoff=4):
+            # Opposites differ in how they begin: microcytic and macrocytic, abducted and adducted.
+            typo = edits == 1 and len(word) > 4 and word[:2] == other[:2]
+            if typo or _stem(word) == _stem(other):
+                return other
+        return word
+
+    def may_skip(self, before: Span, after: Span) -> bool:
+        """Whether an ellipsis between these pieces hides no negation, and gives no name another's value."""
+        first, gap_start, gap_end = (
+            bisect_left(self.tokens, offset, key=lambda token: token.start)
+            for offset in (before.start, before.end, after.start)
+        )
+        gap = self.tokens[gap_start:gap_end]
+        if any(token.negates for token in gap):
+            return False
+        opens = next(
+            (token for token in self.tokens[gap_end : gap_end + 4] if token.key not in _FILLERS), None
+        )
+        wants_value = not any(
+            token.is_number and not token.attached for token in self.tokens[first:gap_start]
+        )
+        return not (wants_value and opens and opens.is_number and any(token.is_number for token in gap))
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?:ing|ed|es|e|s)\Z", "", word.replace("ae", "e").replace("oe", "e"))
+
+
+_read = lru_cache(maxsize=128)(_Note)
+
+
+def find_quote(quote: str, text: str) -> Span | None:
+    """Where the quotation stands in the text, or None if the text does not say it.
+
+    Case, spacing, punctuation, look-alike characters and small slips of wording are forgiven. A different
+    number, a negation added or dropped, and one word put for another are not. With an ellipsis, the span
+    runs from the first piece to the last.
+    """
+    note, tokens = _read(text), _tokenize(quote)
+    if not tokens:
+        return None
+    if places := note.places(tokens):
+        return _with_punctuation(places[0], quote, text)
+    pieces = [piece for piece in map(_tokenize, _ELLIPSIS.split(quote)) if piece]
+    return _across_ellipses(pieces, note) if 1 < len(pieces) <= _MOST_PIECES else None
+
+
+def _with_punctuation(span: Span, quote: str, text: str) -> Span:
+    """Take in a bracket or other mark at either end, where the quotation and the text both have it."""
+    start, end, quote = span.start, span.end, quote.strip()
+    at = text.find(quote, max(start - 3, 0), end + 3)
+    return Span(at, at + len(quote), span.exact) if 0 <= at <= start and end <= at + len(quote) else span
+
+
+def _across_ellipses(pieces: list[list[_Token]], note: _Note) -> Span | None:
+    chains = [(place.start, place) for place in note.places(pieces[0])]
+    for piece in pieces[1:]:
+        places, ends = note.places(piece), [place.end for _, place in chains]
+        # Only neighbouring occurrences are paired: the gaps then never overlap, and the work stays linear.
+        nearest = {bisect_left(ends, place.start + 1) - 1: place for place in reversed(places)}
+        chains = [
+            (chains[at][0], place)
+            for at, place in sorted(nearest.items())
+            if at >= 0 and note.may_skip(chains[at][1], place)
+        ]
+    return Span(chains[0][0], chains[0][1].end, False) if chains else None
