@@ -1,0 +1,1 @@
+"""Model access, prompts, reusable steps, and the trajectory that an agent leaves."""

@@ -11,6 +11,7 @@ from .errors import InputError, Problem
 from .expressions import Expression
 from .inputs import Input, Value
 from .steps import Step, show_value
+from .units import Analyte
 
 Output = Literal["decimal", "score", "date", "weeks"]
 """`weeks` is a number of days, shown as weeks and days."""
@@ -57,6 +58,8 @@ class Calculator:
     steps: tuple[Step, ...]
     """In order. The last gives the result and its unit."""
     output: Output = "decimal"
+    analyte: Analyte | None = None
+    """What the result measures, if it is a concentration that may be asked for in other units."""
     citation: str
     checks: tuple[Check, ...] = ()
     variants: tuple[Variant, ...] = field(default=(), repr=False)

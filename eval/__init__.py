@@ -1,0 +1,45 @@
+"""Running benchmarks and reading the results. Each command of the CLI is a function here."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..calculators import WorkupError as WorkupError
+    from .analysis.comparison import Comparison as Comparison
+    from .analysis.comparison import compare as compare
+    from .analysis.results import Run as Run
+    from .analysis.rows import export as export
+    from .analysis.transcript import show as show
+    from .benchmark import Benchmark as Benchmark
+    from .benchmark import Case as Case
+    from .benchmark import Dataset as Dataset
+    from .benchmark import Score as Score
+    from .run.demo import demo as demo
+    from .run.evaluate import evaluate as evaluate
+    from .run.preview import preview as preview
+    from .run.runner import UnfinishedError as UnfinishedError
+
+# Imported on first use: LangGraph takes a second to load, and reading a stored run does not need it.
+_HOMES = {
+    "..calculators": ["WorkupError"],
+    ".analysis.comparison": ["Comparison", "compare"],
+    ".analysis.results": ["Run"],
+    ".analysis.rows": ["export"],
+    ".analysis.transcript": ["show"],
+    ".benchmark": ["Benchmark", "Case", "Dataset", "Score"],
+    ".run.demo": ["demo"],
+    ".run.evaluate": ["evaluate"],
+    ".run.preview": ["preview"],
+    ".run.runner": ["UnfinishedError"],
+}
+
+
+def __getattr__(name: str) -> object:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(home, __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [name for names in _HOMES.values() for name in names]

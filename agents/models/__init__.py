@@ -1,0 +1,1 @@
+"""Model access: OpenAI-compatible servers, and Hugging Face models in this process."""

@@ -1,0 +1,1 @@
+"""Views of stored runs: comparisons, single cases and exports."""

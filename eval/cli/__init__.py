@@ -1,0 +1,29 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from . import calc, results, running
+
+app = typer.Typer(
+    help="Evaluate language models and tool-using agents on clinical benchmarks. For research, not patient care.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (running.demo, running.run, results.compare, results.show, results.export, calc.calc):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="workup")
+    except Exception as error:
+        from ...calculators import WorkupError
+        from ..analysis.text import printable
+
+        if not isinstance(error, WorkupError | OSError):
+            raise
+        sys.exit(f"Error: {printable(str(error))}")

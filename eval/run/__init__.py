@@ -1,0 +1,1 @@
+"""Running arms over cases, and the folder that keeps the results."""

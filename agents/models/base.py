@@ -1,0 +1,100 @@
+"""What our own chat models share. They are LangChain chat models, so any graph can use them."""
+
+import asyncio
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
+from langchain_core.language_models import BaseChatModel, LanguageModelInput
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.runnables import Runnable
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import PrivateAttr
+
+from .sampling import Sampling
+from .wire import Json, write_message
+
+__all__ = ["ChatModel", "Json"]
+
+
+class ChatModel(BaseChatModel):
+    """Takes `response_format`, `tools` and `tool_choice` in the form of OpenAI's chat completions."""
+
+    model: str
+    sampling: Sampling = Sampling()
+    _loop: asyncio.AbstractEventLoop | None = PrivateAttr(None)
+
+    @abstractmethod
+    async def complete(self, request: Json, sample: str) -> AIMessage:
+        """Answer one request. `sample` tells apart the draws that share a prompt, such as repeats."""
+
+    async def aclose(self) -> None:
+        """Free its connections or weights. It can still be used afterwards."""
+
+    def effective_settings(self) -> Json:
+        """The sampling settings really in use, which a server may have forced to change."""
+        return self.sampling.model_dump(exclude_none=True)
+
+    async def __aenter__(self) -> "ChatModel":
+        self._loop = asyncio.get_running_loop()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._loop = None
+        await self.aclose()
+
+    @property
+    def _llm_type(self) -> str:
+        return "workup"
+
+    def bind_tools(
+        self, tools: Sequence[Any], *, tool_choice: Any = None, **kwargs: Any
+    ) -> Runnable[LanguageModelInput, AIMessage]:
+        if tool_choice:
+            kwargs["tool_choice"] = _tool_choice(tool_choice)
+        kwargs.pop("ls_structured_output_format", None)
+        return self.bind(tools=[convert_to_openai_tool(tool) for tool in tools], **kwargs)
+
+    async def _agenerate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: AsyncCallbackManagerForLLMRun | CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        request: Json = {"messages": [write_message(message) for message in messages], **kwargs}
+        if stop:
+            request["stop"] = stop
+        sample = run_manager.metadata.get("sample", "") if run_manager else ""
+        return ChatResult(generations=[ChatGeneration(message=await self.complete(request, sample))])
+
+    def _generate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        """For a graph's synchronous nodes, which LangGraph runs in threads beside the run's loop."""
+        call = self._agenerate(messages, stop, run_manager, **kwargs)
+        if self._loop is None:
+
+            async def alone() -> ChatResult:
+                async with self:
+                    return await call
+
+            return asyncio.run(alone())
+        if asyncio._get_running_loop() is self._loop:  # pyright: ignore[reportPrivateUsage]
+            call.close()
+            raise RuntimeError("invoke() would block the run. In an async node, await ainvoke() instead.")
+        return asyncio.run_coroutine_threadsafe(call, self._loop).result()
+
+
+def _tool_choice(choice: Any) -> Any:
+    if choice in ("any", True):
+        return "required"
+    if isinstance(choice, str) and choice not in ("auto", "none", "required"):
+        return {"type": "function", "function": {"name": choice}}
+    return choice

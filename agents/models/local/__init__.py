@@ -1,0 +1,1 @@
+"""Hugging Face models in this process. Importing any module here needs the `local` extra."""

@@ -1,0 +1,176 @@
+"""A thin client for OpenAI-compatible servers. It takes under half the CPU of the vendors' own."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import aiohttp
+import tenacity
+from langchain_core.messages import AIMessage
+from pydantic import Field, PrivateAttr, SecretStr
+
+from .base import ChatModel, Json
+from .errors import FatalError, PassingError, PromptTooLongError, ProviderError
+from .wire import as_object, read_message
+
+_OVERFLOW = re.compile(
+    r"context.(length|size|window)|prompt is too long|maximum number of tokens|maximum model length", re.I
+)
+_NO_CREDIT = re.compile(r"insufficient_quota|PerDay|daily quota", re.I)
+_LONGEST_WAIT = 120
+_CHARACTERS_PER_TOKEN = 8
+"""Twice what tokenizers make of English. A count below it means that the server dropped text."""
+_backoff = tenacity.wait_exponential_jitter(0.5, max=16, jitter=0.5)
+
+
+class _RejectedError(ProviderError):
+    """The server found fault with this request."""
+
+
+class ServerModel(ChatModel):
+    base_url: str
+    api_key: SecretStr | None = Field(default=None, repr=False)
+    key_variable: str = ""
+    """Where the key comes from, for error messages."""
+    extra_body: Json = Field(default_factory=Json)
+    context_hint: str = "Raise the server's context length."
+    attempts: int = 7
+    timeout: float = 1800
+
+    _session: aiohttp.ClientSession | None = PrivateAttr(None)
+    _refused: set[str] = PrivateAttr(default_factory=set[str])
+    _reached: bool = PrivateAttr(False)
+
+    def effective_settings(self) -> Json:
+        settings = self.sampling.model_dump(exclude_none=True)
+        if "max_tokens" in self._refused:
+            settings["max_completion_tokens"] = settings.pop("max_tokens")
+        if "temperature" in self._refused:
+            del settings["temperature"]
+        return settings
+
+    async def complete(self, request: Json, sample: str) -> AIMessage:
+        unlimited = False
+        while True:
+            settings = self.effective_settings()
+            del settings["constrained"]
+            if unlimited:
+                settings = {name: value for name, value in settings.items() if not name.startswith("max_")}
+            try:
+                return await self._retrying({"model": self.model, **settings, **self.extra_body, **request})
+            except _RejectedError as error:
+                said = str(error)
+                if _OVERFLOW.search(said):
+                    if unlimited:
+                        raise PromptTooLongError(said) from None
+                    # vLLM counts the token limit as part of the prompt. Without one, it uses the room left.
+                    unlimited = True
+                elif "max_tokens" in settings and "max_completion_tokens" in said:
+                    self._refused.add("max_tokens")
+                elif "temperature" in settings and "temperature" in said:
+                    self._refused.add("temperature")
+                elif "content_filter" in said:
+                    return read_message({}, "content_filter", {}, request)
+                elif "response_format" in request and re.search("response_format|json_schema", said):
+                    raise FatalError(f"{said} Pass --no-constrained if it cannot follow a schema.") from None
+                else:
+                    raise
+
+    async def _retrying(self, body: Json) -> AIMessage:
+        return await tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type(PassingError),
+            wait=_wait,
+            stop=tenacity.stop_after_attempt(self.attempts),
+            reraise=True,
+        )(self._post, body)
+
+    async def _post(self, body: Json) -> AIMessage:
+        if self._session is None:
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0),
+                timeout=aiohttp.ClientTimeout(total=self.timeout, sock_connect=30),
+                headers={"Authorization": f"Bearer {self._key}"} if self._key else None,
+            )
+        url = f"{self.base_url.rstrip('/')}/chat/completions"
+        try:
+            # A redirect could take the note, or the key, to a host that the user never named.
+            async with self._session.post(url, json=body, allow_redirects=False) as response:
+                text = (await response.read()).decode(errors="replace")
+        except (aiohttp.ClientError, TimeoutError) as error:
+            if isinstance(error, aiohttp.ClientConnectorError) and not self._reached:
+                raise FatalError(
+                    f"Nothing answers at {self.base_url}. Start the server, or pass --base-url. ({error})"
+                ) from None
+            raise PassingError(f"{self.base_url} did not answer: {error or 'timed out'}") from None
+        self._reached = True
+
+        reply = as_object(text) or {}
+        if response.status != 200 or reply.get("error"):
+            raise self._fault(response, reply, text)
+        try:
+            choice: Json = reply["choices"][0]
+            usage: Json = reply.get("usage") or {}
+            message = read_message(choice["message"], choice.get("finish_reason"), usage, body)
+        except (LookupError, TypeError, AttributeError, ValueError):
+            raise PassingError(f"{self.base_url} sent no chat completion: {self._quoted(text)}") from None
+        if choice.get("error") or choice.get("finish_reason") in ("error", "abort"):
+            raise PassingError(f"{self.base_url} broke off its reply: {self._quoted(text)}")
+        self._check_prompt_was_read(body, usage)
+        return message
+
+    def _fault(self, response: aiohttp.ClientResponse, reply: Json, text: str) -> ProviderError:
+        status = response.status
+        if status == 200:
+            code = (as_object(reply["error"]) or {}).get("code")
+            status = code if isinstance(code, int) else 400 if _OVERFLOW.search(text) else 500
+        said = f"{self.base_url} answered {response.status}: {self._quoted(text)}"
+        if status in (401, 403) and "moderation" not in text:
+            return FatalError(f"{said} Check {self.key_variable or 'the key'}.")
+        if status in (402, 404, 405, 501) or 300 <= status < 400 or _NO_CREDIT.search(text):
+            return FatalError(said)
+        if status in (408, 409, 429) or (status >= 500 and not _OVERFLOW.search(text)):
+            wait = _retry_after(response.headers)
+            return ProviderError(said) if (wait or 0) > _LONGEST_WAIT else PassingError(said, wait)
+        return _RejectedError(said)
+
+    def _check_prompt_was_read(self, body: Json, usage: Json) -> None:
+        """Ollama cuts a long prompt and answers 200, which would pass for a failure to read the note."""
+        read = usage.get("prompt_tokens")
+        texts = [message["content"] for message in body["messages"] if isinstance(message["content"], str)]
+        if read and sum(map(len, texts)) > max(4000, read * _CHARACTERS_PER_TOKEN):
+            sent = sum(len(" ".join(text.split())) for text in texts)  # Runs of white space are cheap.
+            if sent > read * _CHARACTERS_PER_TOKEN:
+                raise PromptTooLongError(
+                    f"The server read only {read} tokens of a prompt of {sent} characters. {self.context_hint}"
+                )
+
+    @property
+    def _key(self) -> str:
+        return self.api_key.get_secret_value() if self.api_key else ""
+
+    def _quoted(self, text: str) -> str:
+        """A server's words, which may echo the key."""
+        return " ".join((text.replace(self._key, "***") if self._key else text)[:600].split())
+
+    async def aclose(self) -> None:
+        if self._session:
+            await self._session.close()
+        self._session = None
+
+
+def _wait(state: tenacity.RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    asked = error.retry_after if isinstance(error, PassingError) else None
+    return _backoff(state) if asked is None else asked
+
+
+def _retry_after(headers: Any) -> float | None:
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError, TypeError):
+        return max(0, (parsedate_to_datetime(headers["retry-after"]) - datetime.now(UTC)).total_seconds())
+    return None

@@ -1,0 +1,110 @@
+"""Listens to a running graph and writes down its events, so that no graph needs instrumenting."""
+
+from collections.abc import Sequence
+from contextvars import ContextVar
+from time import perf_counter
+from typing import Any, cast
+from uuid import UUID
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.outputs import ChatGeneration, LLMResult
+from langchain_core.runnables.config import var_child_runnable_config
+
+from .models.wire import Json, role_of
+from .trajectory import Claim, Event, Message, ModelCall, ToolRequest, Usage
+from .turn import Document, Turn
+
+current_recorder: ContextVar["Recorder"] = ContextVar("current_recorder")
+
+# Each vendor's words for a reply that ran out of tokens, or was withheld.
+_FINISHES = dict.fromkeys(["length", "max_tokens", "repetition"], "length") | dict.fromkeys(
+    ["refusal", "content_filter", "safety"], "refusal"
+)
+
+
+def current_node() -> str:
+    return (var_child_runnable_config.get() or {}).get("metadata", {}).get("langgraph_node", "")
+
+
+def record_claim(claim: Claim) -> Claim:
+    """Put a claim on the record, and return it with its node."""
+    claim = claim.model_copy(update={"node": current_node()})
+    current_recorder.get().events.append(claim)
+    return claim
+
+
+def finish_of(reply: BaseMessage) -> str:
+    """`length`, `refusal` or `stop`."""
+    said: Json = reply.response_metadata
+    reason = said.get("finish_reason") or said.get("stop_reason") or said.get("done_reason") or ""
+    return _FINISHES.get(str(reason).lower(), "stop")
+
+
+class Recorder(BaseCallbackHandler):
+    """The events of one turn."""
+
+    run_inline = True
+    raise_error = True
+
+    def __init__(self, turn: Turn) -> None:
+        self.turn = turn
+        self.events: list[Event] = []
+        self.fault: Exception | None = None
+        """Why the latest model call failed. It is kept even if the graph swallows the exception."""
+        self._started: dict[UUID, tuple[float, str, list[BaseMessage]]] = {}
+        self._conversation: list[tuple[str, str]] = []
+
+    @property
+    def ignore_chain(self) -> bool:
+        return True
+
+    def on_chat_model_start(
+        self, serialized: Json, messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
+    ) -> None:
+        metadata: Json = kwargs.get("metadata") or {}
+        self._started[run_id] = perf_counter(), metadata.get("langgraph_node", ""), messages[0]
+
+    def on_llm_error(self, error: BaseException, **kwargs: Any) -> None:
+        if isinstance(error, Exception):
+            self.fault = error
+
+    def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
+        if run_id not in self._started:
+            return
+        started, node, prompt = self._started.pop(run_id)
+        reply = cast(AIMessage, cast(ChatGeneration, response.generations[0][0]).message)
+        said = [(role_of(message), str(message.text)) for message in prompt]
+        known = len(self._conversation) if said[: len(self._conversation)] == self._conversation else 0
+        self._conversation = [*said, ("assistant", str(reply.text))]
+        usage = reply.usage_metadata or {"input_tokens": 0, "output_tokens": 0}
+        self.events.append(
+            ModelCall(
+                node=node,
+                continues=known > 0,
+                messages=tuple(
+                    Message(role=role, parts=_cut(text, self.turn.documents)) for role, text in said[known:]
+                ),
+                reply=str(reply.text),
+                reasoning=reply.additional_kwargs.get("reasoning_content") or "",
+                requests=requests_of(reply),
+                finish=finish_of(reply),
+                usage=Usage(input_tokens=usage["input_tokens"], output_tokens=usage["output_tokens"]),
+                seconds=round(perf_counter() - started, 4),
+            )
+        )
+
+
+def requests_of(reply: AIMessage) -> tuple[ToolRequest, ...]:
+    from_text = "calls_from_text" in reply.additional_kwargs
+    calls = [(call["name"], call["args"]) for call in reply.tool_calls]
+    broken = [(call["name"] or "", call["args"] or "") for call in reply.invalid_tool_calls]
+    return tuple(ToolRequest(name=n, arguments=a, from_text=from_text) for n, a in [*calls, *broken])
+
+
+def _cut(text: str, documents: Sequence[Document]) -> tuple[str | Document, ...]:
+    for document in documents:
+        if document.text and document.text in text:
+            before, _, after = text.partition(document.text)
+            return (*_cut(before, documents), document, *_cut(after, documents))
+    return (text,) if text else ()

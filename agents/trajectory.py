@@ -1,0 +1,136 @@
+"""The record of one attempt: what was said and done, with no gold and no verdicts."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import BaseModel, Field, JsonValue
+
+from .answers import Reading, read_answer
+from .turn import Document, Turn
+
+Ending = Literal["finished", "cut_off", "refused", "step_limit", "prompt_too_long"]
+Outcome = Literal["answered", "abstained", "unparsed", "cut_off", "refused", "step_limit", "prompt_too_long"]
+
+
+class Usage(BaseModel, frozen=True):
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Message(BaseModel, frozen=True):
+    role: str
+    parts: tuple[str | Document, ...]
+    """Its text, cut around each document so that the document is stored once."""
+
+    @property
+    def text(self) -> str:
+        return "".join(part if isinstance(part, str) else part.text for part in self.parts)
+
+
+class ToolRequest(BaseModel, frozen=True):
+    name: str
+    arguments: dict[str, JsonValue] | str
+    """The raw text, if it was not a JSON object."""
+    from_text: bool = False
+    """The server returned it as plain text, and it was recovered."""
+
+
+class ModelCall(BaseModel, frozen=True):
+    kind: Literal["model"] = "model"
+    node: str
+    continues: bool = False
+    """The prompt began with the previous call's prompt and reply, which `messages` leaves out."""
+    messages: tuple[Message, ...]
+    reply: str
+    reasoning: str = ""
+    requests: tuple[ToolRequest, ...] = ()
+    finish: str = "stop"
+    usage: Usage = Usage()
+    seconds: float = 0
+
+
+class ToolCall(BaseModel, frozen=True):
+    kind: Literal["tool"] = "tool"
+    node: str
+    name: str
+    arguments: dict[str, JsonValue] | str
+    result: JsonValue = None
+    error: str | None = None
+    seconds: float = 0
+
+
+class Evidence(BaseModel, frozen=True):
+    """Where a quotation stands: in the document of that name, or in the `question`."""
+
+    source: str
+    start: int
+    end: int
+
+
+class Claim(BaseModel, frozen=True):
+    """A value that the agent says the note gives. A later claim on a field replaces an earlier one."""
+
+    kind: Literal["claim"] = "claim"
+    node: str = ""
+    field: str
+    value: bool | float | str | None
+    unit: str = ""
+    quote: str = ""
+    evidence: Evidence | None = None
+    problem: str | None = None
+    """Why it failed verification."""
+
+
+Event = Annotated[ModelCall | ToolCall | Claim, Field(discriminator="kind")]
+_E = TypeVar("_E", ModelCall, ToolCall, Claim)
+
+
+class Exchange(BaseModel, frozen=True):
+    """One turn, and all that the agent did about it."""
+
+    turn: Turn
+    events: tuple[Event, ...] = ()
+    reply: str
+    ending: Ending = "finished"
+    detail: str = ""
+    """What the server said, where the prompt was too long."""
+    seconds: float = 0
+
+    @cached_property
+    def reading(self) -> Reading:
+        """Read when needed and never stored, so that a better reader improves old runs."""
+        if self.ending in ("finished", "cut_off"):
+            return read_answer(self.reply, self.turn.form, truncated=self.ending == "cut_off")
+        return Reading("unparsed")
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.reading.status if self.ending in ("finished", "cut_off") else self.ending
+
+    def each(self, kind: type[_E]) -> Iterator[_E]:
+        return (event for event in self.events if isinstance(event, kind))
+
+
+class Trajectory(BaseModel, frozen=True):
+    exchanges: tuple[Exchange, ...]
+
+    def each(self, kind: type[_E]) -> Iterator[_E]:
+        return (event for exchange in self.exchanges for event in exchange.each(kind))
+
+    @property
+    def outcome(self) -> Outcome:
+        """That of the first turn that went unanswered, if any did."""
+        return next((e.outcome for e in self.exchanges if e.outcome != "answered"), "answered")
+
+    @property
+    def usage(self) -> Usage:
+        calls = [call.usage for call in self.each(ModelCall)]
+        return Usage(
+            input_tokens=sum(call.input_tokens for call in calls),
+            output_tokens=sum(call.output_tokens for call in calls),
+        )
+
+    @property
+    def seconds(self) -> float:
+        return sum(exchange.seconds for exchange in self.exchanges)

@@ -1,0 +1,101 @@
+"""Checking claims against the note, and mending those that the note itself puts right."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from ..calculators import Choice, Day, Finding, Input, InputError, Measure, Value
+from ..calculators.numbers import show_number
+from ..tools.mentions import mentions, unit_after
+from ..tools.quotes import find_quote, holds_number, numbers_in
+from .trajectory import Claim, Evidence
+from .turn import Turn
+
+
+def given(claim: Claim) -> bool | float | str | None:
+    """A claim as a calculator takes it."""
+    if not claim.unit or isinstance(claim.value, bool | None):
+        return claim.value
+    if isinstance(claim.value, float):
+        return f"{claim.value:.12g} {claim.unit}"
+    return claim.value if re.search(r"[^\d\s.,+−-]", claim.value) else f"{claim.value} {claim.unit}"
+
+
+def sources(turn: Turn) -> dict[str, str]:
+    """The question counts, since it may set a convention or name a target."""
+    return {document.name: document.text for document in turn.documents} | {"question": turn.prompt}
+
+
+def verify(claim: Claim, item: Input, turn: Turn) -> Claim:
+    """The claim, with its evidence if the quotation is real, and its problem if it has one."""
+    evidence = None
+    for source, text in sources(turn).items():
+        if claim.quote and (span := find_quote(claim.quote, text)):
+            evidence = Evidence(source=source, start=span.start, end=span.end)
+            break
+    return claim.model_copy(update={"evidence": evidence, "problem": _problem(claim, item, evidence, turn)})
+
+
+def _problem(claim: Claim, item: Input, evidence: Evidence | None, turn: Turn) -> str | None:
+    if claim.value is None:
+        return "it is required, and was not given" if item.required else None
+    try:
+        value = item.read(given(claim))
+    except InputError as error:
+        return error.detail
+    if value == item.fallback and not isinstance(item, Measure):
+        return None  # Saying that something is absent needs no quotation.
+    if evidence is None:
+        return None if value == item.fallback else "the quotation is not in the note"
+    text = sources(turn)[evidence.source]
+    for number in _numbers(claim, item, value):
+        if not holds_number(text[evidence.start : evidence.end], number) and value != item.fallback:
+            return f"the quotation does not hold {show_number(number)}"
+    if isinstance(item, Measure) and isinstance(claim.value, float):
+        written = [
+            unit_after(text, evidence.start + found.span.end, claim.value, item)
+            for found in numbers_in(text[evidence.start : evidence.end])
+            if found.value == claim.value
+        ]
+        if written and all(unit and item.read((claim.value, unit)) != value for unit in written):
+            return f"the note gives it in {written[0]}"
+    return None
+
+
+def _numbers(claim: Claim, item: Input, value: Value) -> list[float]:
+    """The numbers that a quotation must hold to support the claim."""
+    if isinstance(value, date):
+        return [value.day]
+    if not isinstance(item, Measure):
+        return []
+    if isinstance(claim.value, float):
+        return [claim.value]
+    return [found.value for found in numbers_in(str(claim.value))][:1]
+
+
+def mend(claim: Claim, item: Input, turn: Turn) -> Claim | None:
+    """Keep the model's value, and take its quotation or unit from the note, where the note bears it out."""
+    for change in _changes(claim, item, turn):
+        mended = verify(claim.model_copy(update=change), item, turn)
+        if mended.problem is None:
+            return mended
+    return None
+
+
+def _changes(claim: Claim, item: Input, turn: Turn) -> Iterator[dict[str, object]]:
+    if claim.value is None or isinstance(item, Finding):
+        return
+    if isinstance(item, Day):
+        yield {"quote": str(claim.value)}
+    elif isinstance(item, Choice):
+        if not item.convention:
+            synonyms = [word for word, option in (item.synonyms or {}).items() if option == claim.value]
+            yield from ({"quote": word} for word in [str(claim.value), *synonyms] if len(word) > 2)
+    elif isinstance(item, Measure):
+        numbers = _numbers(claim, item, 0.0)
+        for text in sources(turn).values():
+            for mention in mentions(text, item):
+                if [mention.number] == numbers:
+                    quote = text[mention.start : mention.end]
+                    yield {"quote": quote, "value": mention.number, "unit": mention.unit or claim.unit}
+                    yield {"quote": quote, "value": mention.number, "unit": mention.unit}

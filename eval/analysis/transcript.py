@@ -1,0 +1,78 @@
+"""One case, with all that each arm did about it."""
+
+import json
+import textwrap
+from collections.abc import Iterator
+
+from ...agents.trajectory import Claim, Event, Exchange, ModelCall, ToolCall
+from ...calculators import WorkupError
+from ...calculators.steps import show_value
+from .results import Run, StrPath, opened
+from .text import printable
+
+
+def show(run: Run | StrPath, case_id: str | int) -> str:
+    """The case's notes and question, then each attempt step by step, with its verdict."""
+    found, case_id = opened(run), str(case_id)
+    if case_id not in found.cases:
+        raise WorkupError(
+            f"{found.path} has no case {case_id}. Its first are {', '.join([*found.cases][:8])}."
+        )
+    order = [arm.key for arm in found.manifest.arms]
+    attempts = sorted(found.attempts(case_id), key=lambda a: (order.index((a.model, a.design)), a.repeat))
+    groups = "; ".join(f"{kind}: {group}" for kind, group in found.cases[case_id].groups.items())
+    lines = [f"Case {case_id} of {found.benchmark.name} ({found.manifest.data.version}); {groups}"]
+    turns = [exchange.turn for attempt in attempts for exchange in attempt.trajectory.exchanges]
+    for document in dict.fromkeys(document for turn in turns for document in turn.documents):
+        lines += ["", f"{document.name.capitalize()}:", _indented(document.text)]
+    for attempt in attempts:
+        scored = found.score(attempt)
+        lines += [
+            "",
+            f"== {attempt.model} {attempt.design}" + f", repeat {attempt.repeat}" * bool(attempt.repeat),
+        ]
+        for exchange in attempt.trajectory.exchanges:
+            lines += _exchange(exchange)
+        verdict = "Correct" if scored.score.correct else "Wrong"
+        answer = scored.score.answer or scored.outcome.replace("_", " ")
+        lines.append(f"{verdict}: {answer}; expected {scored.score.expected}")
+    return printable("\n".join(lines if attempts else [*lines, "No attempt at it has finished."]))
+
+
+def _exchange(exchange: Exchange) -> Iterator[str]:
+    yield f"Question: {exchange.turn.prompt}"
+    for event in exchange.events:
+        yield f"[{event.node}] {describe(event)}"
+    if exchange.detail:
+        yield exchange.detail
+    if exchange.reply and not any(call.reply == exchange.reply for call in exchange.each(ModelCall)):
+        yield f"Reply:\n{_indented(exchange.reply)}"
+
+
+def describe(event: Event) -> str:
+    match event:
+        case ModelCall():
+            tokens = f"{event.usage.input_tokens} tokens in, {event.usage.output_tokens} out"
+            said = "\n".join(filter(None, [event.reasoning, event.reply]))
+            return f"model ({tokens}{', cut off' * (event.finish == 'length')})\n{_indented(said)}".rstrip()
+        case ToolCall():
+            result = f"error: {event.error}" if event.error else _plain(event.result)
+            return f"{event.name} {json.dumps(event.arguments, ensure_ascii=False)}\n{_indented(result)}"
+        case Claim():
+            value = "not given" if event.value is None else f"{show_value(event.value)} {event.unit}".rstrip()
+            quoted = f', quoting "{event.quote}"' * bool(event.quote)
+            return f"{event.field}: {value}{quoted}" + f" (failed: {event.problem})" * bool(event.problem)
+
+
+def _plain(value: object) -> str:
+    match value:
+        case {"work": str(text)} | {"card": str(text)} | str(text):
+            return text
+        case list():
+            return "\n".join(map(_plain, value))  # pyright: ignore[reportUnknownArgumentType]
+        case _:
+            return json.dumps(value, ensure_ascii=False)
+
+
+def _indented(text: str) -> str:
+    return textwrap.indent(text, "    ")

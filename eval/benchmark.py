@@ -1,0 +1,68 @@
+"""What a benchmark is. It alone knows the gold answers, and it calls the agent."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel
+
+from ..agents.trajectory import Exchange, Trajectory
+from ..agents.turn import Turn
+
+Ask = Callable[[Turn], Awaitable[Exchange]]
+
+
+class Case(BaseModel, frozen=True):
+    """A benchmark's own kind of case adds the inputs and the gold."""
+
+    id: str
+    cluster: str
+    """Cases of one cluster are not independent. Samples spread over clusters, and intervals allow for them."""
+    groups: Mapping[str, str] = {}
+    """For breakdowns, such as {"category": "lab"}."""
+
+
+CaseT = TypeVar("CaseT", bound=Case)
+
+
+@dataclass(frozen=True)
+class Dataset(Generic[CaseT]):
+    version: str
+    cases: Sequence[CaseT]
+
+
+@dataclass(frozen=True)
+class Score:
+    correct: bool
+    answer: str | None
+    """The answer as it was read."""
+    expected: str
+    values: Mapping[str, float] = field(default_factory=dict[str, float])
+    """Further measures of this attempt. One that does not apply is left out."""
+
+
+class Benchmark(ABC, Generic[CaseT]):
+    name: ClassVar[str]
+    cluster_unit: ClassVar[str]
+    """What a cluster is, such as "calculator" or "patient"."""
+    case_type: type[CaseT]
+
+    @abstractmethod
+    def load(self, data: Path | None, labels: Path | None) -> Dataset[CaseT]: ...
+
+    @abstractmethod
+    async def examine(self, case: CaseT, ask: Ask) -> None:
+        """Put the case to the agent, in as many turns as it takes. The runner keeps each exchange."""
+
+    @abstractmethod
+    def score(self, case: CaseT, trajectory: Trajectory) -> Score: ...
+
+    def summarize(self, score: Score) -> Mapping[str, float]:
+        """An attempt's part in each metric. The first is the headline, and an arm's figure is the mean."""
+        return {"accuracy": float(score.correct), **score.values}
+
+    def follow_up(self, finished: Sequence[tuple[CaseT, Trajectory]], seed: int) -> Sequence[CaseT]:
+        """The cases of a second phase, drawn from one arm's finished first phase. Most benchmarks have none."""
+        return ()

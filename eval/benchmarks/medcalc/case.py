@@ -1,0 +1,36 @@
+"""One row of MedCalc-Bench."""
+
+from datetime import date
+
+from ....agents.answers import AnswerForm
+from ....agents.turn import Document, Turn
+from ....calculators import Calculator, get_calculator
+from ...benchmark import Case
+from .ids import CALCULATORS
+
+
+class MedCalcCase(Case, frozen=True):
+    note: Document
+    question: str
+    form: AnswerForm
+
+    calculator_id: int
+    entities: str
+    label: float | date | None
+    """Weeks and days are held as days. None means that abstaining is right."""
+    limits: tuple[float, float] | None = None
+    """The range of right answers. Without one, the answer must equal the label."""
+
+    @property
+    def turn(self) -> Turn:
+        """All that an agent is shown."""
+        return Turn(prompt=self.question, form=self.form, documents=(self.note,))
+
+    @property
+    def calculator(self) -> Calculator:
+        return get_calculator(CALCULATORS[self.calculator_id])
+
+    def accepts(self, value: object) -> bool:
+        if self.limits and isinstance(value, float):
+            return self.limits[0] <= value <= self.limits[1]
+        return value == self.label

@@ -1,0 +1,26 @@
+"""`workup demo`: a real model, raw and with tools, with no key, server or data."""
+
+import tempfile
+from pathlib import Path
+
+from ..analysis.results import Run, StrPath
+from .evaluate import evaluate
+
+DEMO_MODEL = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
+NOTES = Path(__file__).parents[1] / "benchmarks" / "medcalc" / "demo.csv"
+"""Invented and model-written, with labels worked out apart from the calculators."""
+
+
+def demo(model: str | None = None, out: StrPath | None = None, base_url: str | None = None) -> Run:
+    """Run `direct`, `cot` and `pipeline` on the built-in notes, into `out` or a new temporary folder."""
+    return evaluate(
+        "medcalc",
+        data=NOTES,
+        models=model or DEMO_MODEL,
+        designs=["direct", "cot", "pipeline"],
+        out=out or tempfile.mkdtemp(prefix="workup-demo-"),
+        base_url=base_url,
+        concurrency=36,
+        # The small model needs a fraction of this, but can repeat itself until it is stopped.
+        **({} if model else {"max_tokens": 400}),
+    )

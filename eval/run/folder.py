@@ -1,0 +1,159 @@
+"""A run folder: a manifest, the cases, an append-only log of attempts, and each note stored once."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from ...agents.trajectory import Trajectory
+from ...calculators import WorkupError
+from ..benchmark import Case
+from .manifest import FORMAT, Manifest
+
+_M = TypeVar("_M", bound=BaseModel)
+AttemptKey = tuple[str, str, str, int]
+
+
+class AttemptId(BaseModel, frozen=True):
+    """A unit of work."""
+
+    model: str
+    design: str
+    case_id: str
+    repeat: int
+
+    @property
+    def key(self) -> AttemptKey:
+        return self.model, self.design, self.case_id, self.repeat
+
+
+class Attempt(AttemptId, frozen=True):
+    trajectory: Trajectory
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """A kill leaves the old file or the new one, never a part."""
+    partial = path.with_name(f"{path.name}.part")
+    partial.write_bytes(content)
+    partial.replace(path)
+
+
+class Digests:
+    """Stands in for `BlobStore` where only the hashes are wanted."""
+
+    def put(self, content: str | bytes) -> str:
+        return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
+
+
+class BlobStore(Digests):
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._stored: set[str] = set()
+        self.get = lru_cache(maxsize=256)(self._get)
+
+    def put(self, content: str | bytes) -> str:
+        digest = super().put(content)
+        if digest not in self._stored and not (self._folder / digest).exists():
+            self._folder.mkdir(exist_ok=True)
+            _replace(self._folder / digest, content.encode() if isinstance(content, str) else content)
+        self._stored.add(digest)
+        return digest
+
+    def _get(self, digest: str) -> bytes:
+        path = self._folder / digest
+        content = path.read_bytes() if re.fullmatch("[0-9a-f]{64}", digest) and path.is_file() else b""
+        if super().put(content) != digest:
+            raise WorkupError(f"{path} is missing or damaged.")
+        return content
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._manifest = path / "manifest.json"
+        self._cases = path / "cases.jsonl"
+        self._log = path / "attempts.jsonl"
+        self._blobs = BlobStore(path / "blobs")
+
+    @property
+    def started(self) -> bool:
+        return self._manifest.is_file()
+
+    def manifest(self) -> Manifest:
+        if not self.started:
+            raise WorkupError(f"{self.path} is not a run folder: it has no manifest.json.")
+        try:
+            found = json.loads(self._manifest.read_bytes())
+            if found["format"] > FORMAT:
+                raise WorkupError(
+                    f"{self.path} has format {found['format']}, from workup {found.get('workup')}. "
+                    f"This version reads up to format {FORMAT}: upgrade workup."
+                )
+            return Manifest.model_validate(found)
+        except (ValueError, LookupError, TypeError):
+            raise WorkupError(f"{self._manifest} is damaged, or is not workup's.") from None
+
+    def cases(self, kind: type[_M]) -> list[_M]:
+        return list(self._read(self._cases, kind))
+
+    def attempts(self) -> Iterator[Attempt]:
+        return self._read(self._log, Attempt)
+
+    def finished(self) -> set[AttemptKey]:
+        return {attempt.key for attempt in self._read(self._log, AttemptId)}
+
+    def _read(self, path: Path, kind: type[_M]) -> Iterator[_M]:
+        if not path.exists():
+            return
+        with path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                if not line.endswith(b"\n"):
+                    return  # Torn by a kill, or being written now.
+                try:
+                    yield kind.model_validate_json(line, context=self._blobs)
+                except ValidationError:
+                    raise WorkupError(
+                        f"{path}, line {number} is damaged. Delete that line, and run the command again to redo it."
+                    ) from None
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        _replace(self._manifest, manifest.model_dump_json(indent=2).encode() + b"\n")
+
+    def write_cases(self, cases: Iterable[Case]) -> None:
+        _replace(self._cases, b"".join(map(self._line, cases)))
+
+    def _line(self, record: BaseModel) -> bytes:
+        return record.model_dump_json(context=self._blobs).encode() + b"\n"
+
+    @contextmanager
+    def writing(self) -> Generator[Callable[[Attempt], None]]:
+        """Hold the folder for this process, and give a function that appends to the log."""
+        ours = (".lock", "manifest.json.part")
+        try:
+            self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
+            if not self.started and any(entry.name not in ours for entry in self.path.iterdir()):
+                raise WorkupError(f"{self.path} holds other files. Give --out a new or empty folder.")
+            with FileLock(self.path / ".lock", timeout=0):
+                self._drop_torn_line()
+                yield self._append
+        except Timeout:
+            raise WorkupError(f"Another process is running in {self.path}.") from None
+
+    def _append(self, attempt: Attempt) -> None:
+        line = self._line(attempt)
+        with self._log.open("ab") as log:
+            log.write(line)
+
+    def _drop_torn_line(self) -> None:
+        if self._log.exists():
+            with self._log.open("rb") as log:
+                whole = sum(len(line) for line in log if line.endswith(b"\n"))
+            os.truncate(self._log, whole)

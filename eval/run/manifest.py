@@ -1,0 +1,71 @@
+"""How a run describes itself, and which changes a resume may make."""
+
+from pydantic import BaseModel, Field, JsonValue
+
+from ...agents.models.sampling import Sampling
+from ...calculators import WorkupError
+
+FORMAT = 1
+
+
+class Arm(BaseModel, frozen=True):
+    model: str
+    design: str
+    base_url: str | None = None
+    options: dict[str, JsonValue] = {}
+    """All of the design's options, defaults included."""
+    source: str | None = None
+    """A hash of the user's file, for a design that is not built in."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.model, self.design
+
+
+class Data(BaseModel, frozen=True):
+    version: str
+    sha256: str
+    """Of the cases as read, so that saving the file again with other separators does not change it."""
+    rows: int
+
+
+class Manifest(BaseModel, frozen=True):
+    format: int = FORMAT
+    workup: str
+    benchmark: str
+    data: Data
+    seed: int
+    cases: int
+    repeats: int = Field(ge=1)
+    sampling: Sampling
+    arms: tuple[Arm, ...]
+    effective: dict[str, dict[str, JsonValue]] = {}
+    """For each model, the settings that were really sent."""
+
+    def resumed_as(self, new: "Manifest") -> "Manifest":
+        """A resume may add arms, cases or repeats, or move a server. Anything else would mix two experiments."""
+        before, after = self._fixed(), new._fixed()
+        changes = [
+            f"{key} was {before[key]} and is now {after[key]}" for key in before if before[key] != after[key]
+        ]
+        for name, old, now in (("cases", self.cases, new.cases), ("repeats", self.repeats, new.repeats)):
+            if now < old:
+                changes.append(f"it has {old} {name}, more than the {now} asked for")
+        arms = {arm.key: arm for arm in self.arms}
+        for arm in new.arms:
+            old = arms.get(arm.key, arm)
+            if (old.options, old.source) != (arm.options, arm.source):
+                changes.append(f"the design {arm.design} has changed")
+            arms[arm.key] = arm
+        if changes:
+            raise WorkupError(f"This folder holds a different run: {'; '.join(changes)}. Use another --out.")
+        return new.model_copy(update={"arms": tuple(arms.values()), "effective": self.effective})
+
+    def _fixed(self) -> dict[str, object]:
+        return {
+            "the version of workup": self.workup,
+            "the benchmark": self.benchmark,
+            "the data": f"{self.data.version} ({self.data.rows} rows, hash {self.data.sha256[:12]})",
+            "seed": self.seed,
+            **self.sampling.model_dump(),
+        }

@@ -1,0 +1,111 @@
+"""The one reader for tables that users bring, as people and spreadsheets really save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from ..calculators import WorkupError
+
+MOST_BYTES = 2**30
+_HEADER_WITHIN = 20
+"""Rows, so that a title may stand above the header."""
+
+
+@dataclass(frozen=True)
+class Row:
+    path: Path
+    line: int
+    cells: Mapping[str, str]
+    separator: str
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def error(self, column: str, problem: str) -> WorkupError:
+        return WorkupError(f"{self.path}, line {self.line}, {column}: {problem}")
+
+    def number(self, column: str) -> float:
+        text = re.sub(r"\s", "", self[column]).replace("−", "-")
+        if "," in text and "." in text:
+            thousands = min(",.", key=text.index)
+            text = text.replace(thousands, "")
+        elif self.separator != ";" and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+            raise self.error(
+                column, f"the comma in {text} may mark decimals or thousands; write it with a point"
+            )
+        text = text.replace(",", ".")
+        if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", text):
+            raise self.error(column, f"expected a number, found {self[column][:40]!r}")
+        return float(text)
+
+    def integer(self, column: str) -> int:
+        if not (number := self.number(column)).is_integer():
+            raise self.error(column, f"expected a whole number, found {self[column]!r}")
+        return int(number)
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise WorkupError(f"{path} is larger than the limit of 1 GiB.")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise WorkupError(f'{path} is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8".') from None
+    except OSError as error:
+        raise WorkupError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_table(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    aliases: Mapping[str, str] | None = None,
+) -> list[Row]:
+    """The rows below the header, with cells under the column names given here, whatever their spelling."""
+    text = read_text(path)
+    csv.field_size_limit(MOST_BYTES)
+    names = {_key(name): name for name in (*required, *optional)}
+    names |= {_key(alias): name for alias, name in (aliases or {}).items()}
+
+    missing = list(required)
+    for separator in ",;\t|":
+        for line in islice(io.StringIO(text[:100_000]), _HEADER_WITHIN):
+            header = [names.get(_key(cell)) for cell in next(csv.reader([line], delimiter=separator), [])]
+            missing = min(missing, [name for name in required if name not in header], key=len)
+            if not missing:
+                return list(_rows(path, text, line, header, separator))
+    raise WorkupError(f"{path} has no column named {', '.join(map(repr, missing))}.")
+
+
+def _rows(path: Path, text: str, header_line: str, header: list[str | None], separator: str) -> Iterator[Row]:
+    if twice := next((name for name in header if name and header.count(name) > 1), None):
+        raise WorkupError(f"{path} has two columns for {twice!r}.")
+    above, _, body = text.partition(header_line)
+    first = line = above.count("\n") + 2
+    width = max(i for i, name in enumerate(header) if name) + 1
+    reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            cells = [cell.strip() for cell in cells]
+            if any(cells) and [_key(cell[:80]) for cell in cells[:2]] != _keys(header_line, separator):
+                if len(cells) < width or any(cells[len(header) :]):
+                    raise WorkupError(f"{path}, line {line}: {len(cells)} cells under {len(header)} columns.")
+                yield Row(
+                    path, line, {n: cell for n, cell in zip(header, cells, strict=False) if n}, separator
+                )
+            line = first + reader.line_num
+    except csv.Error as error:
+        raise WorkupError(f"{path}, line {line}: a quoted cell is broken or cut short ({error}).") from None
+
+
+def _keys(header_line: str, separator: str) -> list[str]:
+    """How a header starts, to know it again where files were joined."""
+    return [_key(cell) for cell in header_line.split(separator, 2)[:2]]
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name).lower()
