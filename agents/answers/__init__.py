@@ -1,6 +1,7 @@
 """The one reader that every reply goes through, whichever model or design wrote it."""
 
 from .form import AnswerForm, Reading
-from .reader import read_answer, strip_reasoning
+from .markup import strip_reasoning
+from .reader import read_answer
 
 __all__ = ["AnswerForm", "Reading", "read_answer", "strip_reasoning"]

@@ -1,31 +1,74 @@
-"""From a reply to its answer."""
+"""From a whole reply to its answer."""
 
 import re
 
-from ...calculators.dates import DateError, parse_date
+from .choices import read_choice
 from .form import AnswerForm, Reading
+from .marks import REACH, Mark, find_marks, json_answer
+from .markup import plain, split_reasoning, without_requests
+from .values import read_value
+
+_SECOND_THOUGHTS = re.compile(
+    r"\b(?:wait\b|hmm|oops|actually,|correction:|on second thought|I (?:made an? (?:mistake|error)|missed|forgot)"
+    r"|let me (?:re|double|check|verify))",
+    re.IGNORECASE,
+)
+_OBJECT = re.compile(r"""\{\s{0,40}["'][^"'\n]{1,60}["'] ?:""")
+_UNPARSED = Reading("unparsed")
+_CUT_OFF = Reading("cut_off")
 
 
-def strip_reasoning(text: str) -> str:
-    """The reply without its <think> blocks."""
-    return text.rpartition("</think>")[2].partition("<think>")[0].strip()
+def _read(text: str, form: AnswerForm) -> Reading | None:
+    """Read text that has no marks. Of a very long text only the close is read, from a sentence's start."""
+    if len(text) > REACH:
+        text = "".join(re.split(r"\n|\. ", text[-REACH:], maxsplit=1)[1:])
+    text = plain(text)
+    return read_choice(text, form.options) if form.kind == "choice" else read_value(text, form)
+
+
+def _read_mark(text: str, mark: Mark, form: AnswerForm, truncated: bool) -> Reading | None:
+    if truncated and not mark.complete:
+        return None
+    reading = _read(mark.text, form)
+    rest = text[mark.end :]
+    if mark.label and not truncated and rest.strip():
+        # "Answer:" may head the whole working, and then its first line is not the answer.
+        heads_working = "\n" in text[mark.start : mark.end] and not _opens_with_answer(mark.text, form)
+        if heads_working or reading in (None, _UNPARSED):
+            reading = _read(mark.text + rest, form) or reading
+    if reading and (doubt := _SECOND_THOUGHTS.search(rest)):
+        if truncated:
+            return _CUT_OFF
+        revised = _read(rest[doubt.end() :], form)
+        if revised and revised.status == "answered":
+            return revised
+    return reading
+
+
+def _opens_with_answer(line: str, form: AnswerForm) -> bool:
+    return form.kind == "choice" or bool(re.match(r"[-−(']{0,2}\d++(?![.)] )", plain(line)))
 
 
 def read_answer(reply: str, form: AnswerForm, *, truncated: bool = False) -> Reading:
-    """Read the final answer of a reply."""
+    """Read the final answer of a reply. Never raises, never evaluates text and never guesses.
+
+    A marked answer (a JSON key, tags, a box or a label) is preferred to prose, and a later one to an earlier.
+    `truncated` says that the token limit ended the reply: then only a marked, completed answer counts.
+    """
+    text, still_thinking = split_reasoning(reply)
+    truncated = truncated or still_thinking
+    if (answer := json_answer(text)) is not None:
+        return _read(answer, form) or _UNPARSED
+    text = without_requests(text)
+    fenced = False
+    for mark in find_marks(text):
+        reading = _read_mark(text, mark, form, truncated)
+        if reading:
+            return _CUT_OFF if truncated and reading == _UNPARSED else reading
+        fenced = fenced or not mark.label
     if truncated:
-        return Reading("cut_off")
-    text = strip_reasoning(reply).rpartition('"answer":')[2].strip(' "}\n`')
-    if text.lower() in ("n/a", "null", "unknown"):
-        return Reading("abstained")
-    if form.kind == "choice":
-        return Reading("answered", text) if text in form.options else Reading("unparsed")
-    if form.kind == "date":
-        try:
-            return Reading("answered", parse_date(text))
-        except DateError:
-            return Reading("unparsed")
-    numbers = [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", text)]
-    if not numbers:
-        return Reading("unparsed")
-    return Reading("answered", 7 * numbers[0] + sum(numbers[1:2]) if form.kind == "weeks" else numbers[0])
+        return _CUT_OFF
+    # The numbers around an empty answer, or in an object that has no answer, are working.
+    if fenced or _OBJECT.search(text):
+        return _UNPARSED
+    return _read(text, form) or _UNPARSED
