@@ -107,7 +107,7 @@ FRAMINGHAM_RISK = Calculator(
     name="framingham_risk",
     title="Framingham risk score for hard coronary heart disease",
     aliases=("Framingham risk score", "Framingham hard CHD", "ATP III risk score"),
-    purpose="The ten-year risk of a heart attack or coronary death, from cholesterol, blood pressure and "
+    purpose="The 10-year risk of a heart attack (MI) or coronary death, from cholesterol, blood pressure and "
     "smoking. It was derived in people aged 30 to 79 without diabetes or heart disease.",
     inputs=(
         AGE,

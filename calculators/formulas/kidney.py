@@ -102,6 +102,7 @@ CKD_EPI_2021 = Calculator(
     title="Glomerular filtration rate (CKD-EPI 2021, creatinine)",
     aliases=(
         "CKD-EPI",
+        "CKD-EPI GFR",
         "2021 CKD-EPI creatinine equation",
         "Chronic Kidney Disease Epidemiology Collaboration",
     ),

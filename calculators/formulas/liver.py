@@ -58,7 +58,7 @@ _MELD_NA = Formula("meld_na", "min(round(adjusted_meld), 40)")
 MELD_NA = Calculator(
     name="meld_na",
     title="MELD-Na (UNOS/OPTN)",
-    aliases=("MELD Na", "MELDNa", "MELD", "Model for End-Stage Liver Disease"),
+    aliases=("MELD Na", "MELDNa", "MELD sodium", "Model for End-Stage Liver Disease with sodium"),
     purpose="The severity of end-stage liver disease from laboratory values, which predicts death "
     "within 90 days and ranks candidates for a liver transplant.",
     inputs=(

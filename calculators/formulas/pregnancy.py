@@ -73,7 +73,7 @@ CONCEPTION_DATE = Calculator(
     title="Estimated date of conception",
     aliases=("conception date", "date of conception"),
     purpose="When a pregnancy most likely began: ovulation and fertilization, two weeks after the last "
-    "menstrual period started.",
+    "menstrual period started. Cycle length is not used.",
     inputs=(_LAST_PERIOD,),
     steps=(_DAYS_TO_OVULATION, Rule("conception_date", "last_period + days", _days_after)),
     output="date",

@@ -142,7 +142,7 @@ _ATHEROSCLEROSIS = finding(
 HEART_SCORE = Calculator(
     name="heart_score",
     title="HEART score",
-    aliases=("HEART Score for Major Cardiac Events", "HEART pathway score"),
+    aliases=("HEART Score for Major Cardiac Events",),
     purpose="Six-week risk of a major adverse cardiac event in emergency patients with chest pain, from "
     "history, ECG, age, risk factors and troponin.",
     inputs=(_HISTORY, _ECG, AGE, *_CORONARY_RISKS, _ATHEROSCLEROSIS, _TROPONIN),

@@ -131,7 +131,7 @@ _PERC_HISTORY = {
 PERC = Calculator(
     name="perc",
     title="PERC rule for pulmonary embolism",
-    aliases=("PERC", "PERC rule", "Pulmonary Embolism Rule-out Criteria"),
+    aliases=("PERC", "PERC rule", "PERC rule for PE", "Pulmonary Embolism Rule-out Criteria"),
     purpose="Rules out pulmonary embolism without any testing in a low-risk patient who meets none of eight "
     "criteria. The result is the number of criteria met.",
     inputs=(AGE, HEART_RATE, shared.SATURATION, *_PERC_HISTORY),
