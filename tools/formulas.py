@@ -81,9 +81,10 @@ def _inputs(calculator: Calculator) -> str:
     return "; ".join([*(item.label for item in calculator.inputs), *dict.fromkeys(options)]).replace("_", " ")
 
 
-_SYNONYMS = dict.fromkeys(("index", "criteria", "rule", "scale"), "score") | dict.fromkeys(
-    ("equation", "method"), "formula"
-)
+_SYNONYMS: dict[str, str] = {
+    **dict.fromkeys(("index", "criteria", "rule", "scale"), "score"),
+    **dict.fromkeys(("equation", "method"), "formula"),
+}
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?")
 # Possessives, areas and example dates, whose letters and digits would pass for part of a name.
 _NOISE = re.compile(
@@ -119,7 +120,7 @@ _UNITS = _keys(
 )
 _ASIDES = _keys("if one derived from likelihood probability quantity different each")
 _DOUBTS = _keys("not no without instead rather except other given whose with versus vs why which")
-_METHODS = _keys("formula score version variant modification correction calculator")
+_METHODS = _keys("formula score version variant modification correction calculator factor coefficient")
 
 
 class _Lexicon:
@@ -131,9 +132,10 @@ class _Lexicon:
         self.names = [words for name in names if (words := _keys(name) - _JOINERS)]
         self.name_words = _keys(" ".join(names))
         # An eponym or a year in the prose may be a rival's: "replaces the 2009 equation".
-        prose = _written(f"{calculator.purpose} {_inputs(calculator)}")
-        subject = {_key(word) for word in prose if not re.fullmatch(r"\d{4}|[A-Z][a-z]+", word)}
-        self.known = self.name_words | subject | _keys(calculator.citation) | _ASKING | _UNITS | _ASIDES
+        subject = re.sub(r"(?<=[^.] )[A-Z][a-z]+|\d{4}", "", calculator.purpose)
+        self.input_words = _keys(_inputs(calculator))
+        own = self.name_words | self.input_words | _keys(f"{subject} {calculator.citation}")
+        self.known = own | _ASKING | _UNITS | _ASIDES
 
     def mention(self, words: set[str]) -> frozenset[str]:
         """The words of each of its names that is there in full, in any order."""
@@ -144,17 +146,26 @@ class _Lexicon:
         if not set(question) <= self.known - (_DOUBTS - self.name_words):
             return False
         opener = next((at for at, word in enumerate(question) if word in _OPENERS), 0)
-        request = set(question[opener:])
-        # "Based on the BMI, what is the weight?" asks for something else, and "A and B" for two things.
-        if not request & (self.name_words - _ASKING) or request & {"and", "or"} - self.name_words:
+        lead, request = question[:opener], question[opener:]
+        # "Based on the BMI, what is the weight?" and "the heart rate for Bazett's formula" ask for an input.
+        wanted = [word for word in request if word not in _ASKING]
+        if self.name_words.isdisjoint(wanted) or wanted[0] in self.input_words - self.name_words:
             return False
-        # A word of its subject still makes another thing of it when next to the name: "LDL/HDL ratio".
-        mention = self.mention(set(question)) - _ASKING
+        if self.mention(set(request)) and not ({"and", "or"} - self.name_words).isdisjoint(request):
+            return False
+        clauses = [clause for clause in (lead, request) if self.mention(set(clause))] or [question]
+        return all(map(self._stands_alone, clauses))
+
+    def _stands_alone(self, clause: list[str]) -> bool:
+        """Even a word of its own subject makes another thing of a name that it touches: "LDL/HDL ratio"."""
+        present = [name for name in self.names if name <= set(clause)]
+        shortest = (name for name in present if not any(other < name for other in present))
+        mention = frozenset[str]().union(*shortest) - _ASKING
         beside = {
             word
-            for at, here in enumerate(question)
+            for at, here in enumerate(clause)
             if here in mention
-            for word in question[max(at - 1, 0) : at + 2]
+            for word in clause[max(at - 1, 0) : at + 2]
         }
         return beside <= self.name_words | _ASKING
 
@@ -183,10 +194,12 @@ class _Names:
         word = _key(written)
         if word in self._known or len(word) < 5:
             return word
-        close = process.extract(word, list(self._spellings), scorer=OSA.distance, score_cutoff=1)
-        # A letter in front is no typo: qSOFA, pSOFA.
-        meant = {self._spellings[other] for other, _, _ in close if word[0] == other[0] and word[1:] != other}
-        return meant.pop() if len(meant) == 1 else word
+        close = process.extract(word, list(self._spellings), scorer=OSA.distance, score_cutoff=2)
+        for other, edits, _ in close:
+            # A letter in front is no typo: qSOFA, pSOFA.
+            if word[0] == other[0] and word[1:] != other and (edits == 1 or sorted(word) == sorted(other)):
+                return self._spellings[other]
+        return word
 
     def asked_for(self, query: str) -> Calculator | None:
         sentences = _SENTENCE_END.split(query.strip())

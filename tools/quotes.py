@@ -166,8 +166,8 @@ def _ends_a_name(before: str, digits: str) -> bool:
 _FILLERS = frozenset(
     _words(
         """a an the of and with at on in to for as by is was were are be been being has had have having he she
-        his her their it its who which that this also patient patient's level levels value concentration showed
-        shows revealed reveals measured"""
+        his her their it its who which that this also patient patient's level levels value concentration
+        showed shows revealed reveals measured"""
     )
 )
 _DENIALS = frozenset(("deny", "denies", "denied", "denying"))

@@ -46,8 +46,10 @@ def test_every_benchmark_question_ranks_its_calculator_first(questions):
     assert {question: ranked(question)[0] for question in questions} == questions
 
 
-def test_benchmark_questions_are_named_unless_they_give_no_name(questions):
-    assert {name for question, name in questions.items() if named(question) != name} == {"steroid_conversion"}
+def test_benchmark_questions_are_named_rightly_or_not_at_all(questions):
+    assert all(named(question) in (name, None) for question, name in questions.items())
+    # Steroid questions give only the two drugs, and no name.
+    assert set(CALCULATORS.values()) - set(map(named, questions)) == {"steroid_conversion"}
 
 
 @pytest.mark.parametrize("which", [0, 1], ids=["tuning", "held out"])
@@ -116,6 +118,8 @@ def test_a_near_neighbour_or_an_ambiguous_request_is_not_named(asked):
         "Calculate the BMI. Then calculate the vancomycin dose.",
         "Based on the BMI, what is the patient's weight?",
         "Using the creatinine clearance, what is the carboplatin dose?",
+        "What is the heart rate for the Bazett formula?",
+        "What is the corrected sodium? Use a factor of 1.6.",
         "Do not use the MDRD equation.",
     ],
 )
