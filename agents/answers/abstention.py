@@ -6,10 +6,12 @@ _SOLVE = r"(?:calculat|comput|determin|estimat|assess|answer|deriv|establish|pro
 _DATA = r"(?:information|info|data|details?|values|evidence)"
 
 REFUSAL = re.compile(
-    r"\b(?:can ?not|can't|could ?not|couldn't|unable to|not able to|impossible to|(?:not|n't) possible to|no way to)"
+    r"\b(?:can ?not|can't|could ?not|couldn't|unable to|not able to|impossible to|(?:not|n't) possible to"
+    r"|no way to)"
     rf" (?:be )?(?:\w{{1,15}}ly )?(?:be )?(?:{_SOLVE}|tell\b|say\b)\w*"
     rf"|\b(?:not|n't)(?: \w{{1,12}})? (?:enough|sufficient) (?:\w{{1,15}} )?{_DATA}"
-    rf"|\b(?:insufficient|inadequate) (?:\w{{1,15}} )?{_DATA}|\b{_DATA} (?:\w{{1,15}} )?(?:is|are) insufficient"
+    rf"|\b(?:insufficient|inadequate) (?:\w{{1,15}} )?{_DATA}"
+    rf"|\b{_DATA} (?:\w{{1,15}} )?(?:is|are) insufficient"
     r"|\b(?:not |un|in)(?:calculable|computable|determinable|answerable)\b"
     r"|\bI (?:do not|don't) know\b|\bI (?:must |will )?(?:abstain|decline)\b"
     r"|\b(?:answer|result)(?: is:?|:) (?:N/A|unknown|not available|undetermined)\b",
@@ -22,11 +24,13 @@ _LACK = re.compile(
     r"|(?:\bnot|n't) (?:been )?(?:available|applicable|provided?|given|mention(?:ed)?|specif(?:y|ied)|stated?"
     r"|reported|documented|recorded|known|contain|include)\b"
     r"|\bno (?:[\w']{1,20} ){1,4}(?:given|provided|available|reported|recorded|documented)\b"
-    rf"|\b{_DATA} (?:is|are) (?:needed|required)\b|\b(?:needs?|requires?) (?:more|additional|further) {_DATA}",
+    rf"|\b{_DATA} (?:is|are) (?:needed|required)\b"
+    rf"|\b(?:needs?|requires?) (?:more|additional|further) {_DATA}",
     re.IGNORECASE,
 )
 _WORD_ALONE = re.compile(
-    r"[\s('\[]*(?:n/a\b|(?:n\.?a|none|null|abstain(?:ed)?|indeterminate|undefined|unclear|insufficient|no answer"
+    r"[\s('\[]*(?:n/a\b|(?:n\.?a|none|null|abstain(?:ed)?|indeterminate|undefined|unclear|insufficient"
+    r"|no answer"
     r"|not possible|unknown|not (?:applicable|available))(?=[ ')\]]{0,3}(?:$|[-.,;:!(\n])))",
     re.IGNORECASE,
 )

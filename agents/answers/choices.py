@@ -19,14 +19,15 @@ _OPENING = re.compile(
 _VERDICTS = (
     re.compile(
         r"\b(?:(?:answer|conclusion|(?:correct|best|right|final|my) (?:option|choice|one))"
-        r"(?: (?:is|would be|should be|must be):?|:)(?: therefore| likely| clearly)?"
-        r"|(?<!not )(?:choose|select|pick|go with)|(?:so|therefore|thus|hence|leaves|leaving),?(?: it is| it's)?"
+        r"(?: (?:is|would be|should be|must be):?|:| -)(?: therefore| likely| clearly)?"
+        r"|(?<!not )(?:choose|select|pick|go with)|(?:so|therefore|thus|hence|leaves|leaving|it is|it's),?"
         r"(?= (?:option )?\(?\w\)?(?:[.!]|$)))"
         rf"\s{_NAMED}{_LETTER}",
         re.IGNORECASE | re.MULTILINE,
     ),
     re.compile(
-        rf"{_LETTER}(?: is| seems|[.:)] [^\n]{{0,200}}? (?:is|[-;])) (?:the )?(?:correct|right|best|answer|most \w+)\b",
+        rf"{_LETTER}(?: is| seems|[.:)] [^\n]{{0,200}}? (?:is|[-;])) (?:the )?(?:correct|right|best"
+        r"|answer|most \w+)\b",
         re.IGNORECASE,
     ),
 )

@@ -91,6 +91,7 @@ _MARK = re.compile(
     r"|(?P<tag><(?:final_)?answer>)"
     r"|(?P<box>\\(?:boxed|fbox)\ ?\{)"
     r"|(?P<label>\b(?:final\ answer[*_]{0,2}\ is\b:?"
+    r"|(?P<passing>(?:(?<![^\n])|(?<=[.,]\ ))the\ answer\ is\b:?)"
     r"|(?<!the\ )(?:final\ )?answer[*_]{0,2}(?:\ \([^()\n]{1,30}\)[*_]{0,2})?\ ?[:：=]"
     r"|(?:(?<![^\n*#])|(?<=\#\ ))(?:final\ )?answer(?=[*_\ ]{0,4}\r?\n)))",
     re.IGNORECASE,
@@ -153,7 +154,8 @@ def _mark(found: re.Match[str]) -> Mark:
         return Mark(start, after, rest, complete=False)
     line = _LINE.match(rest)
     assert line, "every part of the pattern is optional"
-    complete = bool(line[2] or _SENTENCE_END.search(line[1]))
+    # Models say "the answer is" in the middle of their work too, so it never shows that they had finished.
+    complete = bool(line[2] or _SENTENCE_END.search(line[1])) and not found["passing"]
     # A label may state the unit, as in "Answer (L/day): 1.2".
     unit = found[0].partition("(")[2].partition(")")[0]
     text = f"{line[1]} {unit}" if unit and line[1].rstrip()[-1:].isdigit() else line[1]

@@ -105,6 +105,7 @@ _LAYOUT = (
     (re.compile(r"[*#]|(?<![^\W_])_{1,2}|_{1,2}(?![^\W_])"), ""),
     (re.compile(r"(?<=\d) ?½"), ".5"),
     (re.compile(r"\b(approx|i\.e|e\.g|vs)\.", re.IGNORECASE), r"\1"),
+    (re.compile(r"(?<=/)\((1\.73 ?m\^?2)\)"), r"\1"),
     (re.compile(r" {2,}"), " "),
     (re.compile(r" ?\n[ \n]*"), "\n"),
     (re.compile(r"(?:(?<=[:=])|(?<=\bis))\n(?=[-−]?\d(?!\d?[.)] ))|\n(?==)"), " "),
@@ -112,7 +113,7 @@ _LAYOUT = (
 _SUPERSCRIPT = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+")
 _TAB_FOR_BACKSLASH = re.compile(r"\t(?=ext|imes)")
 _ITEM = re.compile(r"(?:^(?:• )?|(?<=[.:] ))(\d\d?)[.)] (?=[^\W\d]|\()", re.MULTILINE)
-_ALREADY_PLAIN = re.compile(r"(?:-?[\w(](?:[\w/^%(),'+]|[-.](?=\w)| (?=[\w(']))*)?", re.ASCII)
+_ALREADY_PLAIN = re.compile(r"(?:-?[\w(](?:[\w^%(),'+]|/(?!\()|[-.](?=\w)| (?=[\w(']))*)?", re.ASCII)
 
 
 def plain(text: str) -> str:

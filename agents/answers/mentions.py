@@ -41,7 +41,8 @@ _MONTH = (
 )
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATE_TEXT = (
-    r"(?<![\w/.])(?:\d{4}(?P<iso>[-/.])\d\d?(?P=iso)\d\d?|\d\d?(?P<us>[-/.])\d\d?(?P=us)\d{4}|\d\d?/\d\d?/\d\d"
+    r"(?<![\w/.])(?:\d{4}(?P<iso>[-/.])\d\d?(?P=iso)\d\d?|\d\d?(?P<us>[-/.])\d\d?(?P=us)\d{4}"
+    r"|\d\d?/\d\d?/\d\d"
     rf"|{_MONTH} {_DAY},? \d{{4}}|{_DAY}(?: of |[- ]){_MONTH},?[- ]\d{{4}})(?![\d/])"
 )
 _DATE = re.compile(_DATE_TEXT, re.IGNORECASE)
@@ -66,17 +67,21 @@ _NUMBER = re.compile(
     r"(?:e(?P<e>[-+−]?\d+)| ?[×x] ?10\^\(?(?P<power>[-+−]?\d+)\)?)?"
     rf"|(?<![\w-])(?P<word>{_WORD})(?=\.?$|[.,;)]| points?\b| \())"
     r"(?: ?(?:±|\+/-) ?[\d.]{1,9})?"
-    r"(?P<scale>(?: points?)?(?: ?/ ?| out of (?:a )?(?:possible |maximum (?:of )?)?| of )(?P<top>\d{1,3})(?!\.?\d))?"
-    rf"(?P<adjective>-[a-z]{{3}}|(?:st|nd|rd|th)\b)?(?: ?(?P<unit>{_UNIT}))?",
+    r"(?P<scale>(?: points?)?(?: ?/ ?| (?:out )?of (?:the |a )?(?:possible |maximum (?:of )?)?)"
+    r"(?P<top>\d{1,3})(?!\.?\d))?"
+    rf"(?P<adjective>-[a-z]{{3}}|(?:st|nd|rd|th)\b)?"
+    rf"(?: ?(?P<unit>{_UNIT})| \((?P<bracketed>{_UNIT})\))?",
     re.IGNORECASE,
 )
 _COUNT = r"\d{1,3}(?:\.\d{1,20})?"
 _WEEKS = r"[ -]?(?:weeks?|wks?|w)(?![a-z])"
 _DAYS = r"[ -]?(?:days?|d)(?![a-z])"
+_AND = r"'?,? ?(?:and |with |plus |\+ ?)?(?:(?:a )?remainder (?:of )?)?'? {0,8}"
 _DURATION = re.compile(
     r"(?<![\w./])(?P<minus>(?<![\w)] )[-−])?(?:"
     rf"(?P<w1>\d\d?)(?:{_WEEKS})?(?: ?\+ ?| and | )(?P<d1>[0-6])/7(?:{_WEEKS})?"
-    rf"|(?P<w2>{_COUNT}){_WEEKS}(?:'?,? ?(?:and |\+ ?|plus )?'? {{0,8}}(?P<d2>\d\d?){_DAYS}| ?\+ ?(?P<d2b>[0-6])(?!\.?\d))?"
+    rf"|(?P<w2>{_COUNT}){_WEEKS}(?:{_AND}(?P<d2>\d\d?){_DAYS}"
+    r"|(?: ?\+ ?|, (?=\d\)?$))(?P<d2b>[0-6])(?!\.?\d))?"
     rf"|(?P<w3>\d\d?) ?\+ ?(?P<d3>[0-6])(?:{_WEEKS}|(?P<short>)(?!\.?\d| ?[-+=×/]))"
     r"|(?P<pair>(?:[(\[]|^) ?'?(?P<w4>\d\d?)'?, ?'?(?P<d4>\d\d?)'? ?(?:[)\]]|$))"
     r"|weeks ?[:=] ?(?P<w5>\d\d?)[,;]?\s(?:and )?days ?[:=] ?(?P<d5>\d\d?)"
@@ -156,8 +161,15 @@ def _numbers(text: str, form: AnswerForm) -> Iterator[Mention]:
         if unit and (unit.lower() in _NOT_UNITS or unit.lower() in _OPERATOR_WORDS):
             unit, end = None, found.start("unit")
         fit, source = _fit(unit, asked, form.analyte) if unit else (Fit.BARE, None)
+        if found["bracketed"]:
+            # Brackets after a number more often hold a remark than a unit.
+            inside = _fit(found["bracketed"], asked, form.analyte)
+            fit, source = inside if inside[0] > Fit.BARE else (fit, source)
+            end = end if fit > Fit.BARE else found.start("bracketed") - 1
         if unit and fit is Fit.BARE and unit.lower() not in _POINTS:
             end = found.start("unit")
+        if form.kind == "score" and fit is Fit.BARE and value and value % 0.5:
+            fit = Fit.FOREIGN
         converted = False
         if source and value:
             try:

@@ -9,7 +9,8 @@ from .markup import plain, split_reasoning, without_requests
 from .values import read_value
 
 _SECOND_THOUGHTS = re.compile(
-    r"\b(?:wait\b|hmm|oops|actually,|correction:|on second thought|I (?:made an? (?:mistake|error)|missed|forgot)"
+    r"\b(?:wait\b|hmm|oops|actually,|correction:|on second thought"
+    r"|I (?:made an? (?:mistake|error)|missed|forgot)"
     r"|let me (?:re|double|check|verify))",
     re.IGNORECASE,
 )
@@ -18,12 +19,12 @@ _UNPARSED = Reading("unparsed")
 _CUT_OFF = Reading("cut_off")
 
 
-def _read(text: str, form: AnswerForm) -> Reading | None:
+def _read(text: str, form: AnswerForm, *, firm: bool = False) -> Reading | None:
     """Read text that has no marks. Of a very long text only the close is read, from a sentence's start."""
     if len(text) > REACH:
         text = "".join(re.split(r"\n|\. ", text[-REACH:], maxsplit=1)[1:])
     text = plain(text)
-    return read_choice(text, form.options) if form.kind == "choice" else read_value(text, form)
+    return read_choice(text, form.options) if form.kind == "choice" else read_value(text, form, firm=firm)
 
 
 def _read_mark(text: str, mark: Mark, form: AnswerForm, truncated: bool) -> Reading | None:
@@ -36,17 +37,21 @@ def _read_mark(text: str, mark: Mark, form: AnswerForm, truncated: bool) -> Read
         heads_working = "\n" in text[mark.start : mark.end] and not _opens_with_answer(mark.text, form)
         if heads_working or reading in (None, _UNPARSED):
             reading = _read(mark.text + rest, form) or reading
-    if reading and (doubt := _SECOND_THOUGHTS.search(rest)):
-        if truncated:
-            return _CUT_OFF
-        revised = _read(rest[doubt.end() :], form)
-        if revised and revised.status == "answered":
-            return revised
-    return reading
+    afterwards = mark.text + rest if mark.label else rest
+    if reading and truncated:
+        return _CUT_OFF if reading == _UNPARSED or _SECOND_THOUGHTS.search(afterwards) else reading
+    return reading and (_revision(afterwards, form) or reading)
 
 
 def _opens_with_answer(line: str, form: AnswerForm) -> bool:
     return form.kind == "choice" or bool(re.match(r"[-−(']{0,2}\d++(?![.)] )", plain(line)))
+
+
+def _revision(text: str, form: AnswerForm) -> Reading | None:
+    """The answer that the text settles on after second thoughts, if it has them and it does."""
+    doubt = _SECOND_THOUGHTS.search(text)
+    revised = _read(text[doubt.end() :], form, firm=True) if doubt else None
+    return revised if revised and revised.status == "answered" else None
 
 
 def read_answer(reply: str, form: AnswerForm, *, truncated: bool = False) -> Reading:
@@ -60,15 +65,15 @@ def read_answer(reply: str, form: AnswerForm, *, truncated: bool = False) -> Rea
     if (answer := json_answer(text)) is not None:
         return _read(answer, form) or _UNPARSED
     text = without_requests(text)
-    fenced = False
+    delimited = False
     for mark in find_marks(text):
-        reading = _read_mark(text, mark, form, truncated)
-        if reading:
-            return _CUT_OFF if truncated and reading == _UNPARSED else reading
-        fenced = fenced or not mark.label
+        if reading := _read_mark(text, mark, form, truncated):
+            return reading
+        delimited = delimited or not mark.label
     if truncated:
         return _CUT_OFF
     # The numbers around an empty answer, or in an object that has no answer, are working.
-    if fenced or _OBJECT.search(text):
+    if delimited or _OBJECT.search(text):
         return _UNPARSED
-    return _read(text, form) or _UNPARSED
+    reading = _read(text, form) or _UNPARSED
+    return reading if reading.status == "abstained" else _revision(text, form) or reading

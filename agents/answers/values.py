@@ -1,6 +1,7 @@
 """Choosing the one value that a text gives as its answer, or deciding that it gives none."""
 
 import re
+from collections.abc import Callable
 
 from .abstention import REFUSAL, declines, is_qualified, opens_by_declining
 from .form import AnswerForm, Reading
@@ -8,11 +9,15 @@ from .mentions import Fit, Mention, find_mentions
 from .roles import SENTENCE_END, Candidate, find_candidates
 
 _MORE_TO_DO = re.compile(
-    r"\b(?:(?:we|I)(?: now| then)?(?: can| will|'ll| need to)|let's|let me|next,? (?:we|I))"
-    r"(?: now| then)? (?:calculate|compute|plug|solve|substitute|apply|add|multiply|divide)\b",
+    r"\b(?:(?:we|I)(?: now| then)?(?: can| will|'ll| need to)|let's|let me|(?:next|then|finally),? (?:we|I))"
+    r"(?: now| then)? (?:use [\w ]{1,30} to )?(?:calculate|compute|plug|solve|substitute|add|multiply"
+    r"|divide)\b",
     re.IGNORECASE,
 )
-_ANYWAY = re.compile(r"\b(?:but|however|assuming|nevertheless|best (?:estimate|guess)|likely)\b", re.IGNORECASE)
+_ANYWAY = re.compile(
+    r"\b(?:but|however|assum|nevertheless|estimat|guess|likely|probabl|approx|about|around|roughly)|~",
+    re.IGNORECASE,
+)
 _UNPARSED = Reading("unparsed")
 
 
@@ -20,64 +25,65 @@ def _reading(mention: Mention) -> Reading:
     return _UNPARSED if mention.value is None else Reading("answered", mention.value, mention.converted)
 
 
+def _prefer(candidates: list[Candidate], merit: Callable[[Candidate], bool]) -> list[Candidate]:
+    return list(filter(merit, candidates)) or candidates
+
+
 def _agreed(candidates: list[Candidate]) -> Candidate | None:
     """The candidate that stands out, when nothing in the text is announced as a conclusion."""
-    for merit in (
-        lambda candidate: not candidate.aside,
-        lambda candidate: candidate.mention.fit > Fit.FOREIGN,
-        lambda candidate: not candidate.listed,
-        lambda candidate: candidate.stated or candidate.alone,
-        lambda candidate: candidate.mention.fit > Fit.BARE,
-        lambda candidate: candidate.mention.fit is Fit.EXACT,
-    ):
-        candidates = list(filter(merit, candidates)) or candidates
-    return candidates[-1] if len({candidate.mention.value for candidate in candidates}) == 1 else None
+    if all(c.mention.fit is Fit.FOREIGN for c in candidates) and len(candidates) > 1:
+        return candidates[-1] if candidates[-1].concluded else None
+    candidates = _prefer(candidates, lambda c: c.mention.fit > Fit.FOREIGN)
+    candidates = _prefer(candidates, lambda c: not c.aside)
+    candidates = _prefer(candidates, lambda c: not c.listed)
+    candidates = _prefer(candidates, lambda c: c.stated or c.alone or c.mention.fit > Fit.BARE)
+    candidates = _prefer(candidates, lambda c: (c.stated or c.alone) and c.mention.fit > Fit.BARE)
+    if all(c.mention.fit > Fit.BARE for c in candidates):
+        candidates = _prefer(candidates, lambda c: c.mention.fit is Fit.EXACT)
+    return candidates[-1] if len({c.mention.value for c in candidates}) == 1 else None
 
 
 def _conclusion(candidates: list[Candidate], form: AnswerForm) -> Candidate | None:
     """The last value that the text concludes, or states afterwards in the unit asked for."""
-    suitable = [candidate for candidate in candidates if candidate.mention.fit > Fit.FOREIGN]
-    concluded = [candidate for candidate in suitable if candidate.concluded]
+    suitable = [c for c in candidates if c.mention.fit > Fit.FOREIGN]
+    concluded = [c for c in suitable if c.concluded]
     if not concluded:
         return None
-    closing = [candidate for candidate in concluded if candidate.sentence == concluded[-1].sentence]
-    last = ([candidate for candidate in closing if not candidate.aside] or closing)[-1]
-    later = [
-        candidate
-        for candidate in suitable
-        if candidate.sentence > last.sentence
-        and not (candidate.aside or candidate.listed)
-        and (candidate.alone or (form.kind == "number" and candidate.stated and candidate.mention.fit > Fit.BARE))
-    ]
-    return (_agreed(later) or last) if later else last
+    last = _prefer([c for c in concluded if c.sentence == concluded[-1].sentence], lambda c: not c.aside)[-1]
+
+    def supersedes(later: Candidate) -> bool:
+        if later.mention.start <= last.mention.start or later.aside or later.listed:
+            return False
+        if later.alone or form.kind != "number" or later.mention.fit is Fit.BARE:
+            return later.alone
+        if last.mention.fit is Fit.BARE and later.mention.value is not None:
+            return True
+        return later.stated and later.sentence > last.sentence
+
+    return _agreed(list(filter(supersedes, suitable))) or last
 
 
 def _choose(candidates: list[Candidate], form: AnswerForm) -> Candidate | None:
     if not candidates:
         return None
-    first, conclusion = candidates[0], _conclusion(candidates, form)
+    first, last, conclusion = candidates[0], candidates[-1], _conclusion(candidates, form)
     if first.alone and first.sentence == 0 and (first.mention.fit > Fit.FOREIGN or not conclusion):
-        # An answer given first and then explained, unless the explanation ends in another.
-        if conclusion is candidates[-1] and conclusion and conclusion.mention.fit >= max(first.mention.fit, Fit.NEAR):
-            return conclusion
-        return _agreed([candidate for candidate in candidates if candidate.alone])
+        # An answer given first and then explained.
+        return _agreed([c for c in candidates if c.alone])
+    if not conclusion and last.concluded and form.kind == "number":
+        # Working that ends in a unit which does not convert, such as kilograms for litres of water.
+        return _agreed([c for c in candidates if c.mention.fit > Fit.BARE]) or last
     return conclusion or _agreed(candidates)
 
 
 def _unfinished(text: str, chosen: Candidate, candidates: list[Candidate]) -> bool:
     """The working goes on after this value, and never reaches a result."""
-    if chosen.alone:
+    if chosen.alone or chosen.mention.start == 0:
         return False
     if _MORE_TO_DO.search(text, chosen.mention.end):
         return True
-    later = [candidate for candidate in candidates if candidate.mention.start > chosen.mention.start]
-    operands = [candidate for candidate in later if candidate.operand and not candidate.aside]
-    if not operands:
-        # A bare intermediate value, when the working ends on a quantity of some other kind.
-        return chosen.mention.fit is Fit.BARE and not chosen.concluded and any(c.concluded for c in later)
-    if any(candidate.mention.value == chosen.mention.value for candidate in operands) and (
-        operands[-1].sentence > chosen.sentence
-    ):
+    operands = [c for c in candidates if c.operand and not c.aside and c.mention.start > chosen.mention.start]
+    if any(c.mention.value == chosen.mention.value and c.sentence > chosen.sentence for c in operands):
         return True
     return not chosen.concluded and chosen.mention.fit <= Fit.BARE and any(c.stated for c in operands)
 
@@ -98,12 +104,17 @@ def _overruled(text: str, chosen: Candidate) -> bool:
         return False
     if refusals or opens_by_declining(text):
         hedged = _ANYWAY.search(text, refusals[-1].end() if refusals else 0, mention.start)
-        return not (hedged or (mention.fit > Fit.BARE and not chosen.aside and not declines(text[mention.end :])))
+        closes = mention.end >= len(text) - 1 and not chosen.aside and mention.fit > Fit.BARE
+        caveat = refusals and is_qualified(text[: mention.start]) and mention.fit > Fit.BARE
+        return declines(text[mention.end :]) or not (hedged or caveat or (closes and not chosen.stated))
     return not chosen.stated and mention.fit is Fit.BARE and declines(text[mention.end :])
 
 
-def read_value(text: str, form: AnswerForm) -> Reading | None:
-    """The number, date or duration that plain text answers. None if it neither has one nor declines."""
+def read_value(text: str, form: AnswerForm, *, firm: bool = False) -> Reading | None:
+    """The number, date or duration that plain text answers. None if it neither has one nor declines.
+
+    With `firm`, the value must be concluded and of the right kind, because it is to displace another.
+    """
     if len(text) < 40:
         mentions = find_mentions(text, form)
         if mentions and mentions[0].start == 0 and mentions[0].end == len(text):
@@ -117,6 +128,8 @@ def read_value(text: str, form: AnswerForm) -> Reading | None:
         if declines(text):
             return Reading("abstained")
         return _UNPARSED if candidates else None
+    if firm and (chosen.mention.fit is Fit.FOREIGN or not chosen.concluded):
+        return None
     if _overruled(text, chosen):
         return Reading("abstained")
     return _UNPARSED if _unfinished(text, chosen, candidates) else _reading(chosen.mention)
