@@ -7,19 +7,23 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
-from .answers import AnswerForm, strip_reasoning
+from .answers import AnswerForm, read_answer, strip_reasoning
 from .models.base import ChatModel, Json
 from .turn import Turn
 
-ROLE = "You are a careful clinician who answers calculation questions about patient notes."
 ABSTAIN = "N/A"
+# The permission to abstain is here, once for every arm. Beside the question, small models take it nearly always.
+ROLE = (
+    "You are an expert clinician who does medical calculations from patient notes. A finding that the note "
+    f"does not mention is absent. Only if a required measurement is missing may the answer be {ABSTAIN}."
+)
 
-_NUMBER = ("a number", r"-?[0-9]{1,7}(\.[0-9]{1,6})?")
+_NUMBER = ("the number", r"-?[0-9]{1,7}(\.[0-9]{1,6})?")
 _FORMS = {
     "number": _NUMBER,
     "score": _NUMBER,
-    "date": ("a date as MM/DD/YYYY", "[01][0-9]/[0-3][0-9]/[0-9]{4}"),
-    "weeks": ("weeks and days, as W weeks, D days", "[0-9]{1,2} weeks, [0-6] days"),
+    "date": ("the date, as MM/DD/YYYY", "[01][0-9]/[0-3][0-9]/[0-9]{4}"),
+    "weeks": ("the age, as W weeks, D days", "[0-9]{1,2} weeks, [0-6] days"),
 }
 
 
@@ -30,11 +34,22 @@ def about(turn: Turn, task: str) -> list[BaseMessage]:
 
 
 def describe_answer(form: AnswerForm) -> str:
-    return f'{_FORMS[form.kind][0]}, or "{ABSTAIN}" if the note lacks a required value'
+    return _FORMS[form.kind][0]
 
 
-def answer_schema(form: AnswerForm) -> Json:
-    return {"type": "string", "pattern": f"^({_FORMS[form.kind][1]}|{ABSTAIN})$"}
+def request_answer(form: AnswerForm) -> str:
+    return f'Reply in JSON with one key, "answer": {describe_answer(form)}.'
+
+
+def ends_with_answer(reply: str, form: AnswerForm) -> bool:
+    """Whether the last lines say "Answer:" and something that reads as one."""
+    _, marker, tail = strip_reasoning(reply).replace("*", "").lower().rpartition("answer:")
+    return bool(marker) and len(tail) < 200 and read_answer(marker + tail, form).status != "unparsed"
+
+
+async def ask_answer(model: BaseChatModel, messages: Sequence[BaseMessage], form: AnswerForm) -> AIMessage:
+    answer = {"type": "string", "pattern": f"^({_FORMS[form.kind][1]}|{ABSTAIN})$"}
+    return await ask_json(model, messages, object_schema(answer=answer))
 
 
 def object_schema(**properties: Json) -> Json:

@@ -48,16 +48,19 @@ def _problem(claim: Claim, item: Input, evidence: Evidence | None, turn: Turn) -
     if evidence is None:
         return None if value == item.fallback else "the quotation is not in the note"
     text = sources(turn)[evidence.source]
+    if isinstance(item, Measure) and re.fullmatch(r"[\d.,\s]+", claim.quote):
+        return "the quotation is only a number"
     for number in _numbers(claim, item, value):
         if not holds_number(text[evidence.start : evidence.end], number) and value != item.fallback:
             return f"the quotation does not hold {show_number(number)}"
-    if isinstance(item, Measure) and isinstance(claim.value, float):
+    if isinstance(item, Measure) and len(stated := list(numbers_in(str(claim.value)))) == 1:
+        number = stated[0].value
         written = [
-            unit_after(text, evidence.start + found.span.end, claim.value, item)
+            unit_after(text, evidence.start + found.span.end, number, item)
             for found in numbers_in(text[evidence.start : evidence.end])
-            if found.value == claim.value
+            if found.value == number
         ]
-        if written and all(unit and item.read((claim.value, unit)) != value for unit in written):
+        if written and all(unit and item.read((number, unit)) != value for unit in written):
             return f"the note gives it in {written[0]}"
     return None
 
@@ -99,3 +102,5 @@ def _changes(claim: Claim, item: Input, turn: Turn) -> Iterator[dict[str, object
                     quote = text[mention.start : mention.end]
                     yield {"quote": quote, "value": mention.number, "unit": mention.unit or claim.unit}
                     yield {"quote": quote, "value": mention.number, "unit": mention.unit}
+        if claim.unit:
+            yield {"quote": given(claim)}

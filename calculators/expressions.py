@@ -22,7 +22,7 @@ def _given(value: object) -> bool:
 def _round(value: float, digits: float = 0) -> float:
     """Round halves up, as clinical scores do. Python's `round` sends them to the even number."""
     scale = 10**digits
-    return math.floor(round(value * scale, 9) + 0.5) / scale
+    return (round(value * scale, 9) + 0.5) // 1 / scale
 
 
 # To SymPy these are opaque functions: its own Min and Max reason about their arguments, which is slow.
@@ -80,6 +80,19 @@ class Expression:
     def _compiled(self) -> Callable[..., Any]:
         builder = _Builder(self.names)
         return builder.compile(self.tree)
+
+    @cached_property
+    def _branches(self) -> "tuple[Expression, ...]":
+        if not isinstance(tree := self.tree, ast.IfExp):
+            return ()
+        return tuple(Expression(ast.unparse(part)) for part in (tree.test, tree.body, tree.orelse))
+
+    def branch(self, values: Mapping[str, Any]) -> str:
+        """The text of the part that applies to these values, where the whole is `x if c else y`."""
+        if not self._branches:
+            return self.text
+        test, then, otherwise = self._branches
+        return (then if test(values) else otherwise).branch(values)
 
     def __call__(self, values: Mapping[str, Any]) -> float:
         """Evaluate it; a condition gives 1 or 0. Undefined arithmetic raises `ArithmeticError`."""

@@ -74,6 +74,9 @@ class Formula(Step):
     def evaluate(self, values: Values) -> float:
         return settle(self.expression(values))
 
+    def work(self, values: Values) -> str:
+        return _substituted(self.expression.branch(values), values)
+
 
 class Points(Step):
     """One criterion of a score: `Points("age_points", {"age >= 75": 2, "age >= 65": 1})`.

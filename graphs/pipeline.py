@@ -87,7 +87,7 @@ class _Nodes:
 
     async def extract(self, state: PipelineState) -> Update:
         calculator = state["calculator"]
-        reply = await extraction.extract(self.model, state["turn"], calculator, calculator.inputs)
+        reply = await extraction.extract(self.model, state["turn"], calculator.inputs)
         claims = extraction.claims_in(reply.text, calculator.inputs)
         return {"claims": claims} if claims else _unusable(reply)
 
@@ -105,7 +105,7 @@ class _Nodes:
     async def repair(self, state: PipelineState) -> Update:
         calculator, problems = state["calculator"], _problems(state)
         inputs = [calculator.fields[name] for name in problems]
-        reply = await extraction.extract(self.model, state["turn"], calculator, inputs, problems)
+        reply = await extraction.extract(self.model, state["turn"], inputs, problems)
         return {
             "claims": state["claims"] | (extraction.claims_in(reply.text, inputs) or {}),
             "repaired": True,

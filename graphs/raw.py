@@ -1,8 +1,13 @@
-"""The model alone, in one call: `direct` and `cot`."""
+"""The model alone: `direct` and `cot`."""
+
+from typing import NotRequired
 
 from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import BaseMessage, HumanMessage
+from langgraph.constants import END
 
-from ..agents.prompts import about, answer_schema, ask_json, describe_answer, object_schema
+from ..agents.prompts import about, ask_answer, describe_answer, ends_with_answer, request_answer
+from ..agents.recorder import finish_of
 from .design import Design, Graph, State, Update, new_graph
 
 
@@ -14,26 +19,41 @@ class Direct(Design):
     def build(self, model: BaseChatModel) -> Graph:
         async def answer(state: State) -> Update:
             turn = state["turn"]
-            task = f'Reply in JSON with one key, "answer": {describe_answer(turn.form)}.'
-            reply = await ask_json(model, about(turn, task), object_schema(answer=answer_schema(turn.form)))
+            reply = await ask_answer(model, about(turn, request_answer(turn.form)), turn.form)
             return {"reply": reply.text}
 
         return new_graph(State).add_node(answer).set_entry_point("answer").compile()
 
 
+class ReasoningState(State):
+    unconcluded: NotRequired[list[BaseMessage]]
+
+
 class ChainOfThought(Design):
-    """Working, and then the answer."""
+    """Free working, and then the answer. A model that leaves out its answer line is asked for it."""
 
     name = "cot"
 
     def build(self, model: BaseChatModel) -> Graph:
-        async def reason(state: State) -> Update:
+        async def reason(state: ReasoningState) -> Update:
             turn = state["turn"]
             task = (
-                'Reply in JSON. In "reasoning", work step by step: state the formula or criteria, take each '
-                f'value from the note, then calculate. In "answer", give {describe_answer(turn.form)}.'
+                "Work step by step: state the formula or criteria, take the values from the note, and "
+                f'calculate. End with "Answer:" and {describe_answer(turn.form)}.'
             )
-            schema = object_schema(reasoning={"type": "string"}, answer=answer_schema(turn.form))
-            return {"reply": (await ask_json(model, about(turn, task), schema)).text}
+            messages = about(turn, task)
+            reply = await model.ainvoke(messages)
+            if finish_of(reply) != "stop" or ends_with_answer(reply.text, turn.form):
+                return {"reply": reply.text}
+            return {"unconcluded": [*messages, reply]}
 
-        return new_graph(State).add_node(reason).set_entry_point("reason").compile()
+        async def conclude(state: ReasoningState) -> Update:
+            form = state["turn"].form
+            messages = [*state.get("unconcluded", []), HumanMessage(request_answer(form))]
+            return {"reply": (await ask_answer(model, messages, form)).text}
+
+        async def route(state: ReasoningState) -> str:
+            return END if "reply" in state else "conclude"
+
+        graph = new_graph(ReasoningState).add_node(reason).add_node(conclude).set_entry_point("reason")
+        return graph.add_conditional_edges("reason", route, ["conclude", END]).compile()

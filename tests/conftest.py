@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from scripted import Server, row, write_rows
+
+from workup.eval import evaluate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -16,3 +19,22 @@ def medcalc_data():
     if not folder.is_dir():
         pytest.skip(f"no MedCalc-Bench files in {folder}; set WORKUP_TEST_DATA")
     return folder
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture
+def run(server, tmp_path):
+    """Evaluate designs on invented rows against the scripted server."""
+
+    def go(designs="direct", rows=None, out="run", **settings):
+        if "data" not in settings:
+            settings["data"] = write_rows(tmp_path / "rows.csv", rows or [row()])
+        settings = {"models": "vllm/scripted", "base_url": server.url, "progress": False} | settings
+        return evaluate("medcalc", designs=designs, out=tmp_path / out, **settings)
+
+    return go

@@ -64,3 +64,22 @@ def mentions(text: str, item: Measure) -> Iterator[Mention]:
             unit = unit_after(text, found.span.end, found.value, item)
             end = max(end, text.find(unit, found.span.end) + len(unit))
             yield Mention(found.value, unit, start, end)
+
+
+def passages(text: str, item: Input) -> list[str]:
+    """The words around each place where the text names an input. For a measurement, they hold a number."""
+    found: list[str] = []
+    reached = 0
+    for name in names_of(item).finditer(text):
+        if name.start() < reached:
+            continue
+        start = max(reached, name.start() - 24)
+        before = re.split(r"[.;,]\s|\n", text[start : name.start()])
+        # Without a break before the name, the cut may have fallen inside a word.
+        lead = before[-1] if len(before) > 1 or start == reached else before[-1].partition(" ")[2]
+        after = re.split(r"[.;](?:\s|$)|\n", text[name.end() : name.end() + _BEFORE], maxsplit=1)
+        tail = after[0] if len(after) > 1 else after[0].rpartition(" ")[0]
+        passage, reached = (lead + name[0] + tail).strip(), name.end() + len(tail)
+        if not isinstance(item, Measure) or any(numbers_in(passage)):
+            found.append(passage)
+    return found

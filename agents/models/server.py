@@ -22,7 +22,7 @@ _NO_CREDIT = re.compile(r"insufficient_quota|PerDay|daily quota", re.I)
 _LONGEST_WAIT = 120
 _CHARACTERS_PER_TOKEN = 8
 """Twice what tokenizers make of English. A count below it means that the server dropped text."""
-_backoff = tenacity.wait_exponential_jitter(0.5, max=16, jitter=0.5)
+_backoff = tenacity.wait_exponential(multiplier=0.5, max=16) + tenacity.wait_random(0, 0.5)
 
 
 class _RejectedError(ProviderError):

@@ -11,6 +11,7 @@ _CALCIUM = Formula("corrected_calcium", "calcium + 0.8 * (4 - albumin)", "mg/dL"
 
 CORRECTED_CALCIUM = Calculator(
     name="corrected_calcium",
+    analyte=analytes.CALCIUM,
     title="Calcium corrected for albumin",
     aliases=(
         "corrected calcium",
@@ -49,6 +50,7 @@ _SODIUM = Formula("corrected_sodium", "sodium + 0.024 * (glucose - 100)", "mEq/L
 
 CORRECTED_SODIUM = Calculator(
     name="corrected_sodium",
+    analyte=analytes.SODIUM,
     title="Sodium corrected for glucose (Hillier)",
     aliases=("corrected sodium", "sodium correction for hyperglycemia", "Hillier formula"),
     purpose="What serum sodium would be at a normal blood sugar, to unmask dilutional hyponatremia in "

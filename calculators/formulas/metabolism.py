@@ -31,6 +31,7 @@ _LDL = Formula("ldl", "total_cholesterol - hdl - triglycerides / 5", "mg/dL")
 
 LDL_FRIEDEWALD = Calculator(
     name="ldl_friedewald",
+    analyte=analytes.CHOLESTEROL,
     title="LDL cholesterol (Friedewald)",
     aliases=("LDL", "LDL-C", "Friedewald equation", "low-density lipoprotein cholesterol"),
     purpose="The 'bad' cholesterol, estimated from a fasting lipid panel to guide statin treatment. "

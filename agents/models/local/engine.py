@@ -48,7 +48,7 @@ class Engine:
         self._pass_size = 96 if on_cpu else 2048
         on_cuda = network.device.type == "cuda"
         free = torch.cuda.mem_get_info()[0] if on_cuda else psutil.virtual_memory().available
-        self._capacity = free // 2 // network.bytes_per_token
+        self._capacity = free * 2 // 3 // network.bytes_per_token
         self._waiting: deque[Request] = deque()
         self._running: list[Request] = []
         self._finished: deque[Request] = deque(maxlen=_KEPT)

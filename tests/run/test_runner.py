@@ -1,0 +1,177 @@
+import asyncio
+import json
+import signal
+import subprocess
+import sys
+import time
+from collections import Counter
+
+import pytest
+from filelock import FileLock
+from langchain_core.language_models import FakeListChatModel
+from scripted import in_order, row, write_rows
+
+from workup.eval import Run, WorkupError, compare, evaluate, export, preview
+
+TEN = [row(n) for n in range(1, 11)]
+
+
+def test_the_same_command_asks_for_nothing_twice(server, run):
+    server.script = in_order({"answer": "5"}, {"answer": "6"}, {"answer": "7"})
+    for _ in range(2):
+        assert [attempt["answer"] for attempt in export(run(repeats=3, concurrency=1))] == ["5", "6", "7"]
+    assert len(server.requests) == 3
+
+
+def test_a_resume_may_add_cases_and_arms(server, run):
+    run(rows=TEN, limit=4)
+    run(rows=TEN, limit=6)
+    assert len(server.requests) == 6
+    finished = run(rows=TEN, limit=6, models="vllm/other")
+    assert [arm.n for arm in compare(finished).arms] == [6, 6]
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"temperature": 1}, "temperature was 0"),
+        ({"seed": 1}, "seed was 0"),
+        ({"limit": 2}, "10 cases"),
+        ({"rows": [row(1, Ground_Truth_Answer="26"), *TEN[1:]]}, "the data was"),
+    ],
+)
+def test_a_resume_with_other_settings_is_refused_and_harms_nothing(run, tmp_path, change, named):
+    before = export(run(rows=TEN))
+    with pytest.raises(WorkupError, match=named):
+        run(**{"rows": TEN} | change)
+    assert export(tmp_path / "run") == before
+
+
+def start(server, tmp_path, answered):
+    """`workup run` on ten rows, once the server has answered some and is holding the next."""
+
+    async def script(_):
+        if len(server.requests) > answered:
+            await asyncio.sleep(60)
+        return {"answer": "25"}
+
+    server.script, server.requests = script, []
+    data = write_rows(tmp_path / "rows.csv", TEN)
+    options = ["--data", data, "--base-url", server.url, "--out", tmp_path / "run", "--concurrency", "1"]
+    command = [sys.executable, "-m", "workup", "run", "medcalc", "--model=vllm/scripted", "--design=direct"]
+    process = subprocess.Popen([*command, *options], stderr=subprocess.PIPE, text=True, cwd=tmp_path)
+    while len(server.requests) <= answered and process.poll() is None:
+        time.sleep(0.02)
+    return process
+
+
+def test_an_interrupt_exits_non_zero_and_keeps_what_finished(server, tmp_path):
+    process = start(server, tmp_path, answered=4)
+    process.send_signal(signal.SIGINT)
+    _, said = process.communicate(timeout=30)
+    assert process.returncode == 130
+    assert "resume" in said
+    assert "Traceback" not in said
+    assert "4 of 10" in str(compare(tmp_path / "run"))
+
+
+def test_kills_and_a_torn_line_lose_and_double_nothing(server, run, tmp_path):
+    for answered in (4, 0):
+        process = start(server, tmp_path, answered)
+        process.kill()
+        process.communicate()
+        with (tmp_path / "run" / "attempts.jsonl").open("a") as log:
+            log.write('{"model": "vllm/scr')
+    server.script, server.requests = in_order({"answer": "25"}), []
+    assert [attempt["case_id"] for attempt in export(run(rows=TEN))] == [str(n) for n in range(1, 11)]
+    assert len(server.requests) == 6
+
+
+def test_a_note_is_stored_once(run, tmp_path):
+    run(["direct", "cot", "pipeline"], repeats=2)
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "run").rglob("*") if path.is_file())
+    assert stored.count(row()["Patient Note"].encode()) == 1
+
+
+def test_a_run_opens_without_its_data_file(run, tmp_path):
+    before = export(run())
+    (tmp_path / "rows.csv").unlink()
+    assert export((tmp_path / "run").rename(tmp_path / "moved")) == before
+
+
+def test_a_folder_in_use_or_holding_other_files_is_refused(run, tmp_path):
+    run()
+    with FileLock(tmp_path / "run" / ".lock"), pytest.raises(WorkupError, match="Another process"):
+        run()
+    with pytest.raises(WorkupError, match="holds other files"):
+        run(out=".")
+
+
+def test_a_damaged_log_or_newer_format_is_named(run, tmp_path):
+    run(rows=TEN)
+    log, manifest = tmp_path / "run" / "attempts.jsonl", tmp_path / "run" / "manifest.json"
+    log.write_text("oops\n" + log.read_text())
+    with pytest.raises(WorkupError, match="line 1 is damaged"):
+        compare(tmp_path / "run")
+    manifest.write_text(json.dumps({"format": 99, "workup": "9.0"}))
+    with pytest.raises(WorkupError, match="format 99"):
+        Run(tmp_path / "run")
+
+
+def test_a_limit_spreads_over_calculators_and_is_the_same_in_every_arm(run):
+    rows = [row(n, Calculator_ID=id_) for n, id_ in enumerate([5] * 20 + [6] * 20 + [7] * 20, 1)]
+    attempts = export(run(rows=rows, limit=6, models=["vllm/a", "vllm/b"]))
+    assert set(Counter(attempt["calculator"] for attempt in attempts).values()) == {4}
+    assert set(Counter(attempt["case_id"] for attempt in attempts).values()) == {2}
+    other = export(run(rows=rows, limit=6, seed=1, out="other"))
+    assert {attempt["case_id"] for attempt in other} != {attempt["case_id"] for attempt in attempts}
+
+
+def test_any_langchain_model_runs_inside_a_running_event_loop(run):
+    async def notebook():
+        return run(models=FakeListChatModel(responses=["The BMI is 25.0 kg/m2."]))
+
+    (attempt,) = export(asyncio.run(notebook()))
+    assert (attempt["model"], attempt["correct"]) == ("FakeListChatModel", True)
+
+
+def test_a_preview_calls_no_model(server, tmp_path):
+    data = write_rows(tmp_path / "rows.csv", TEN)
+    text = preview(
+        "medcalc", data=data, models="vllm/m", designs=["direct", "cot"], base_url=server.url, limit=3
+    )
+    assert "6 attempts" in text
+    assert not server.requests
+
+
+TWO_PHASES = """
+from workup.agents.answers import AnswerForm
+from workup.agents.turn import Turn
+from workup.eval import Benchmark, Case, Dataset, Score
+
+class Counting(Benchmark):
+    name, cluster_unit, case_type = "counting", "case", Case
+
+    def load(self, data, labels):
+        return Dataset("v1", [Case(id="first", cluster="a")])
+
+    async def examine(self, case, ask):
+        while (await ask(Turn(prompt=case.id, form=AnswerForm(kind="score")))).reading.value < 2:
+            pass
+
+    def score(self, case, trajectory):
+        return Score(True, str(len(trajectory.exchanges)), "")
+
+    def follow_up(self, finished, seed):
+        return [Case(id=f"after {len(t.exchanges)} turns", cluster="b") for _, t in finished]
+"""
+
+
+def test_a_benchmark_in_a_file_may_take_many_turns_and_a_second_phase(server, tmp_path):
+    (tmp_path / "mine.py").write_text(TWO_PHASES)
+    server.script = in_order({"answer": "1"}, {"answer": "2"})
+    for _ in range(2):
+        settings = {"models": "vllm/m", "designs": "direct", "base_url": server.url, "out": tmp_path / "run"}
+        attempts = export(evaluate(f"{tmp_path}/mine.py:Counting", **settings))
+        assert [(a["case_id"], a["answer"]) for a in attempts] == [("first", "2"), ("after 2 turns", "1")]
+    assert len(server.requests) == 3

@@ -1,0 +1,106 @@
+"""A scripted OpenAI-compatible server on loopback. For tests only: its scores are no model's."""
+
+import asyncio
+import csv
+import inspect
+import json
+import socket
+import threading
+
+from aiohttp import web
+
+
+def completion(content=None, finish="stop", prompt_tokens=None, **message):
+    usage = {"prompt_tokens": prompt_tokens, "completion_tokens": 7} if prompt_tokens else None
+    message = {"role": "assistant", "content": content, **message}
+    return {"choices": [{"message": message, "finish_reason": finish}], "usage": usage}
+
+
+def failure(status, message, headers=None, **error):
+    return web.json_response({"error": {"message": message, **error}}, status=status, headers=headers)
+
+
+def in_order(*replies):
+    """Each reply once, and then the last for ever. A function among them is called with the request."""
+    left = list(replies)
+
+    def script(body):
+        reply = left.pop(0) if len(left) > 1 else left[0]
+        return reply(body) if callable(reply) else reply
+
+    return script
+
+
+def prompt_of(body):
+    return "\n".join(message["content"] or "" for message in body["messages"])
+
+
+class Server:
+    """`script` takes a request's body, and gives text, a `completion`, other JSON to say, or a response."""
+
+    def __init__(self):
+        self.script = in_order('{"answer": "1"}')
+        self.requests, self.headers = [], []
+        self._socket = socket.create_server(("127.0.0.1", 0), backlog=1024)
+        self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/v1"
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+
+    async def _handle(self, request):
+        body = await request.json()
+        self.requests.append(body)
+        self.headers.append(request.headers)
+        reply = self.script(body)
+        reply = await reply if inspect.isawaitable(reply) else reply
+        if isinstance(reply, web.StreamResponse):
+            return reply
+        if not (isinstance(reply, dict) and "choices" in reply):
+            text = reply if isinstance(reply, str) else json.dumps(reply)
+            reply = completion(text, prompt_tokens=len(prompt_of(body)) // 4)
+        return web.json_response(reply)
+
+    async def _start(self):
+        app = web.Application(client_max_size=2**26)
+        app.router.add_post("/v1/chat/completions", self._handle)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
+        await self._runner.setup()
+        await web.SockSite(self._runner, self._socket).start()
+
+    def __enter__(self):
+        self._thread.start()
+        asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()
+        return self
+
+    def __exit__(self, *_):
+        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+
+def row(number=1, **changes):
+    """An invented MedCalc row. 81 kg at 180 cm is a BMI of 25."""
+    return {
+        "Row Number": number,
+        "Calculator ID": 6,
+        "Category": "physical",
+        "Patient Note": f"Bed {number}. A 40-year-old man weighs 81 kg. His height is 180 cm.",
+        "Question": "What is the patient's body mass index (BMI)?",
+        "Relevant Entities": "{'weight': [81, 'kg'], 'height': [180, 'cm']}",
+        "Ground Truth Answer": "25.0",
+        "Lower Limit": "23.75",
+        "Upper Limit": "26.25",
+    } | {name.replace("_", " "): value for name, value in changes.items()}
+
+
+def write_rows(path, rows, **dialect):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]), **dialect)
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def read_rows(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
