@@ -24,7 +24,7 @@ def workup(capsys, monkeypatch, tmp_path):
 
 def test_run_compare_show_and_export(workup, server, tmp_path):
     server.script = in_order({"answer": "25"})
-    write_rows(tmp_path / "rows.csv", [row(1), row(2, Ground_Truth_Answer="30", Upper_Limit="31.5")])
+    write_rows(tmp_path / "rows.csv", [row(1), row(2, Ground_Truth_Answer="30", Lower_Limit="28.5", Upper_Limit="31.5")])
     options = f"--data rows.csv --model vllm/m --base-url {server.url} --out run"
     assert "50.0" in workup(f"run medcalc {options} --design direct --design cot")
 

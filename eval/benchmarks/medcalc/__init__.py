@@ -42,7 +42,7 @@ def _written(value: float | date | str | None, form: AnswerForm) -> str:
         case date():
             return f"{value:%m/%d/%Y}"
         case float() if form.kind == "weeks":
-            return "{} weeks, {} days".format(*divmod(round(value), 7))
+            return "{:g} weeks, {:g} days".format(*divmod(value, 7))
         case float():
             return f"{value:.10g}"
         case _:

@@ -6,7 +6,11 @@ from ....agents.answers import AnswerForm
 from ....agents.turn import Document, Turn
 from ....calculators import Calculator, get_calculator
 from ...benchmark import Case
+from ...diagnosis.reference import Reference
+from .entities import EntityError, gold_inputs
 from .ids import CALCULATORS
+
+TOLERANCE = 0.05
 
 
 class MedCalcCase(Case, frozen=True):
@@ -34,3 +38,13 @@ class MedCalcCase(Case, frozen=True):
         if self.limits and isinstance(value, float):
             return self.limits[0] <= value <= self.limits[1]
         return value == self.label
+
+    def reference(self) -> Reference:
+        try:
+            given = gold_inputs(self.calculator_id, self.entities)
+        except EntityError:
+            given = None
+        tolerance = TOLERANCE if self.calculator.output == "decimal" else 0
+        return Reference(
+            self.calculator, given, self.label, self.accepts, tolerance, self.note.text, self.question
+        )

@@ -12,12 +12,11 @@ from ....calculators.dates import DateError, parse_date
 from ....calculators.numbers import settle
 from ...benchmark import Dataset
 from ...tables import Row, read_table
-from .case import MedCalcCase
+from .case import TOLERANCE, MedCalcCase
 from .ids import CALCULATORS
 
 VERIFIED = "nsk7153/MedCalc-Bench-Verified"
 VERIFIED_REVISION = "591157b3343b4dda247294f9d929da4c75026fa8"
-TOLERANCE = 0.05
 
 _ID, _CALCULATOR, _NOTE, _QUESTION = "Row Number", "Calculator ID", "Patient Note", "Question"
 _LABEL, _LOW, _HIGH = "Ground Truth Answer", "Lower Limit", "Upper Limit"

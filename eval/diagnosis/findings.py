@@ -1,0 +1,35 @@
+"""What diagnosis finds, in terms that every benchmark shares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+Cause = Literal["label", "A", "B", "C", "D", "undetermined"]
+"""In the order in which they claim the headline. `label` means that the answer is right after all."""
+CAUSES: tuple[Cause, ...] = get_args(Cause)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    cause: Cause
+    kind: str
+    """A few fixed words for the kind of slip, such as "unit" or "known variant"."""
+    sentence: str
+    """One plain sentence, with the counterfactual where there is one."""
+    basis: Literal["replayed", "inferred"] | None
+    """Proved by recomputation, or read from prose. None if undetermined."""
+    mattered: bool = True
+    """Whether it moves the result by more than the benchmark tolerates."""
+    field: str | None = None
+    """The input or step at fault."""
+    taken: str | None = None
+    right: str | None = None
+    passage: tuple[int, int] | None = None
+    """Where the note gives the right value."""
+    event: int | None = None
+    """The place, among the exchange's events, of the step at fault."""
+
+
+def headline(findings: Sequence[Finding]) -> Finding | None:
+    """The finding that stands for a wrong answer: the earliest that mattered."""
+    return min((f for f in findings if f.mattered), key=lambda f: CAUSES.index(f.cause), default=None)

@@ -1,0 +1,41 @@
+"""What a calculation is diagnosed against."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from ...calculators import Calculator, InputError, Result
+
+Answer = float | date
+"""Weeks and days are held as days."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    calculator: Calculator
+    """The published formula."""
+    given: Mapping[str, object] | None
+    """The gold inputs, each in the unit that the row gives. None if the row's entities cannot be read."""
+    label: Answer | None
+    """None means that abstaining is right."""
+    accepts: Callable[[Answer], bool]
+    """Whether the benchmark would score a value as correct."""
+    tolerance: float
+    """The relative error that the benchmark allows; 0 where the answer must be exact."""
+    note: str
+    question: str
+
+    @cached_property
+    def result(self) -> Result | None:
+        """The published formula on the gold inputs, if they allow it."""
+        try:
+            return None if self.given is None else self.calculator(**self.given)
+        except InputError:
+            return None
+
+    def within(self, value: Answer, target: Answer) -> bool:
+        """Whether `value` would be scored as correct if `target` were the label."""
+        if isinstance(value, date) or isinstance(target, date):
+            return value == target
+        return abs(value - target) <= abs(target) * self.tolerance + 1e-9
