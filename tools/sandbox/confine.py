@@ -1,4 +1,4 @@
-"""What a child may do. Each rule is built once in the server, and applied in each child."""
+"""What a child may do. The rules are built once, in the server."""
 
 import ctypes
 import errno
@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.machinery import ModuleSpec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/System/Library"),
@@ -26,16 +26,24 @@ _CALLS = """
     fstat newfstatat stat lstat statx access faccessat faccessat2 readlink readlinkat getdents64 getcwd
     brk mmap mremap munmap mprotect futex rseq set_robust_list membarrier sched_yield sched_getaffinity
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall alarm setitimer getitimer pause
-    poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait getsockname
+    poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait getsockname getsockopt
     clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times getrusage getrlimit
     getpid gettid getppid getuid geteuid getgid getegid getrandom uname sysinfo exit exit_group
 """
+_SERVER_CALLS = ("fork", "kill", "prctl", "recvmsg", "seccomp", "setrlimit", "wait4")
 _CLONE_THREAD, _CLONE_NAMESPACES = 0x10000, 0x7E020000
 _PR_SET_PDEATHSIG = 1
 
 
-def prepare(standard: Iterable[str], libraries: Iterable[ModuleSpec]) -> Callable[[], None]:
-    """A function that confines the process that calls it, for good. Raises if this system cannot."""
+class Confinement(NamedTuple):
+    """Each confines the process that calls it, for good. A child needs both."""
+
+    server: Callable[[], None]
+    child: Callable[[], None]
+
+
+def prepare(standard: Iterable[str], libraries: Iterable[ModuleSpec]) -> Confinement:
+    """Raises if this system cannot confine a process."""
     folders = [path for path in map(Path, standard) if path.exists()]
     readable = [path for path in _readable(folders, libraries) if path.exists()]
     return (_seatbelt if sys.platform == "darwin" else _linux)(folders, readable)
@@ -55,7 +63,7 @@ def _readable(standard: list[Path], libraries: Iterable[ModuleSpec]) -> Iterable
             yield from (Path(location), Path(f"{location}.libs"))
 
 
-def _linux(listable: list[Path], readable: list[Path]) -> Callable[[], None]:
+def _linux(listable: list[Path], readable: list[Path]) -> Confinement:
     landlock: Any = importlib.import_module("landlock")
     access = landlock.FSAccess
     ctypes.set_errno(0)  # The binding reads errno even after a call that succeeded.
@@ -64,19 +72,26 @@ def _linux(listable: list[Path], readable: list[Path]) -> Callable[[], None]:
     for path in readable:
         files.allow(path, rules=access.READ_FILE | (access.READ_DIR if path.is_dir() else 0))
     files.allow(os.devnull, rules=access.READ_FILE | access.WRITE_FILE)
-    calls = _system_calls()
+    inherited, added = _filters()
     prctl = ctypes.CDLL(None).prctl
 
-    def restrict() -> None:
-        prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    def server() -> None:
         ctypes.set_errno(0)
         files.apply()
-        calls.load()
+        inherited.load()
 
-    return restrict
+    def child() -> None:
+        prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        added.load()
+
+    return Confinement(server, child)
 
 
-def _system_calls() -> Any:
+def _filters() -> tuple[Any, Any]:
+    """The list of allowed calls, and a short filter that takes away those that only the server needs.
+
+    Loading the long one in each child would cost as much as the fork.
+    """
     import fcntl
     import socket
     import termios
@@ -85,17 +100,21 @@ def _system_calls() -> Any:
         seccomp: Any = importlib.import_module("pyseccomp")
     except RuntimeError:
         raise OSError("libseccomp is missing; install the system package libseccomp2 or libseccomp") from None
-    calls = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
+    refuse = seccomp.ERRNO(errno.EPERM)
+    inherited, added = seccomp.SyscallFilter(refuse), seccomp.SyscallFilter(seccomp.ALLOW)
 
     def allow(name: str, *arguments: tuple[int, int, int]) -> None:
         """Each condition is (position, mask, value)."""
         if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:
             conditions = [seccomp.Arg(at, seccomp.MASKED_EQ, mask, value) for at, mask, value in arguments]
-            calls.add_rule(seccomp.ALLOW, name, *conditions)
+            inherited.add_rule(seccomp.ALLOW, name, *conditions)
 
     whole, pointer = (1 << 32) - 1, (1 << 64) - 1
     for name in _CALLS.split():
         allow(name)
+    for name in _SERVER_CALLS:
+        allow(name)
+        added.add_rule(refuse, name)
     for name, flags in ("open", 1), ("openat", 2):
         # Before Linux 6.2, Landlock lets a read-only open truncate its file.
         allow(name, (flags, os.O_TRUNC, 0))
@@ -106,17 +125,20 @@ def _system_calls() -> Any:
     for command in termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO:
         allow("ioctl", (1, whole, command))
     allow("madvise", (2, whole & ~31, 0))  # Higher advice takes memory offline.
-    allow("prlimit64", (0, whole, 0), (2, pointer, 0))
+    # A child may read its own limits, but not set them.
+    allow("prlimit64", (0, whole, 0))
+    added.add_rule(refuse, "prlimit64", seccomp.Arg(2, seccomp.NE, 0))
     # asyncio wakes itself through a connected pair, which can reach nothing else.
     allow("socketpair", (0, whole, socket.AF_UNIX), (1, 0xF, socket.SOCK_STREAM))
     allow("sendto", (4, pointer, 0))
     # Threads, but no processes. A filter cannot read clone3's flags, so libc must fall back to clone.
-    allow("clone", (0, _CLONE_THREAD | _CLONE_NAMESPACES, _CLONE_THREAD))
-    calls.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
-    return calls
+    allow("clone", (0, _CLONE_NAMESPACES, 0))
+    added.add_rule(refuse, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, 0))
+    inherited.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
+    return inherited, added
 
 
-def _seatbelt(listable: list[Path], readable: list[Path]) -> Callable[[], None]:
+def _seatbelt(listable: list[Path], readable: list[Path]) -> Confinement:
     nono: Any = importlib.import_module("nono_py")
     if not nono.is_supported():
         raise OSError(nono.support_info().details)
@@ -136,7 +158,7 @@ def _seatbelt(listable: list[Path], readable: list[Path]) -> Callable[[], None]:
         'sysctl-read (sysctl-name-prefix "kern.proc")',
     ):
         granted.platform_rule(f"(deny {rule})")
-    return partial(nono.apply, granted)
+    return Confinement(lambda: None, partial(nono.apply, granted))
 
 
 def limits(seconds: float, memory_mb: int) -> Callable[[], None]:

@@ -15,6 +15,7 @@ FILENAME = "<program>"
 CONFINED = b"\0"
 OUT_OF_MEMORY = b"\1"
 _CHANNEL = 3
+_MAX_DESCRIPTOR = 1 << 12
 _MAX_ERROR = 4000
 
 
@@ -24,7 +25,7 @@ def run(restrictions: Iterable[Callable[[], None]], stdout: int, channel: int) -
         channel = os.dup2(channel, _CHANNEL)
         for restrict in restrictions:
             restrict()
-        os.closerange(_CHANNEL + 1, 1 << 12)
+        os.closerange(_CHANNEL + 1, _MAX_DESCRIPTOR)
         source = io.FileIO(_CHANNEL, closefd=False).readall().decode(errors="surrogatepass")
     except BaseException as error:
         with suppress(OSError):

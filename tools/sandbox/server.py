@@ -58,7 +58,7 @@ def _prepare(settings: dict[str, Any]) -> Callable[[int, int], NoReturn]:
     standard = list(sys.path)
     libraries = _Libraries(settings["path"])
     sys.path += settings["path"]
-    restrict = confine.prepare(standard, libraries.specs.values())
+    confinement = confine.prepare(standard, libraries.specs.values())
     sys.path[:] = standard
     sys.meta_path.append(libraries)
     for name in (*_PRELOAD, *settings["preload"]):
@@ -72,7 +72,8 @@ def _prepare(settings: dict[str, Any]) -> Callable[[int, int], NoReturn]:
     gc.collect()
     gc.freeze()
     limits = confine.limits(settings["seconds"], settings["memory_mb"])
-    return partial(program.run, (limits, restrict))
+    confinement.server()
+    return partial(program.run, (limits, confinement.child))
 
 
 def _serve(
