@@ -23,7 +23,7 @@ class Mention:
 
 
 @lru_cache(maxsize=1024)
-def _names(terms: tuple[str, ...]) -> re.Pattern[str]:
+def pattern_of(terms: tuple[str, ...]) -> re.Pattern[str]:
     # An abbreviation must stand alone, in its own case if very short. A longer term may be a word's stem.
     patterns = [
         rf"(?-i:{re.escape(term)})(?![a-z])"
@@ -35,7 +35,7 @@ def _names(terms: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def names_of(item: Input) -> re.Pattern[str]:
-    return _names((*item.terms, item.name.replace("_", " ")))
+    return pattern_of((*item.terms, item.name.replace("_", " ")))
 
 
 def unit_after(text: str, at: int, number: float, item: Measure) -> str:

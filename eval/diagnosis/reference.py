@@ -6,6 +6,7 @@ from datetime import date
 from functools import cached_property
 
 from ...calculators import Calculator, InputError, Result
+from ...calculators.numbers import show_number
 
 Answer = float | date
 """Weeks and days are held as days."""
@@ -25,6 +26,8 @@ class Reference:
     """The relative error that the benchmark allows; 0 where the answer must be exact."""
     note: str
     question: str
+    relabelled: bool = False
+    """The label was corrected later: where it disagrees with the gold inputs, they may be stale."""
 
     @cached_property
     def result(self) -> Result | None:
@@ -39,3 +42,20 @@ class Reference:
         if isinstance(value, date) or isinstance(target, date):
             return value == target
         return abs(value - target) <= abs(target) * self.tolerance + 1e-9
+
+    @property
+    def consistent(self) -> bool:
+        """Whether the label is what the published formula gives on the gold inputs."""
+        return self.result is not None and self.accepts(self.result.value)
+
+    def scores(self, answer: Answer | None) -> bool:
+        """Whether the benchmark marks an answer as correct. None is an abstention."""
+        if answer is None or self.label is None:
+            return answer is self.label
+        return self.accepts(answer)
+
+    def show(self, value: Answer | None) -> str:
+        """A result, for a sentence."""
+        if isinstance(value, float) and self.calculator.output == "decimal":
+            return show_number(float(f"{value:.4g}") if abs(value) < 1000 else round(value, 1))
+        return "N/A" if value is None else self.calculator.show(value)

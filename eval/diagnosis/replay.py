@@ -1,0 +1,300 @@
+"""The links of a diagnosis that are the same whatever form the agent's work took.
+
+With F the published formula, x* the gold inputs and x the agent's:
+
+- `label_finding` holds the label against F(x*);
+- `input_findings` holds F(x*) against F(x), and the label too, so a caller that knows x needs only this;
+- `rule_finding` names the known variant, or other calculator, that gives the agent's value;
+- `together` gives a cause to a wrong answer whose slips are each within the tolerance.
+
+`values.replay` is F itself, and `values.same` and `values.rounds_to` compare at rounding precision.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+
+from ...calculators import Calculator, Choice, Input, Measure, catalogue
+from ...calculators import Finding as Sign
+from . import evidence
+from .findings import Finding
+from .reference import Answer, Reference
+from .slips import Slip, compare, doubts
+from .values import Given, replay, rounds_to, show, title
+
+
+def label_finding(reference: Reference, answer: Answer | None) -> Finding | None:
+    """A `label` finding if the answer is marked wrong, yet is what the formula gives on the gold inputs.
+
+    The gold inputs may be the faulty part, so there is none unless the note bears them out.
+    """
+    if answer is None or reference.result is None or reference.label is None:
+        return None
+    right = reference.result.value
+    if reference.consistent or reference.scores(answer) or not reference.within(answer, right):
+        return None
+    if doubts(reference):
+        return None
+    sentence = (
+        f"On the reference's own inputs the published formula gives {reference.show(right)}, as the answer "
+        f"does, and not the label's {reference.show(reference.label)}."
+    )
+    return Finding(
+        cause="label",
+        kind="miscalculated label",
+        sentence=sentence,
+        basis="replayed",
+        taken=reference.show(reference.label),
+        right=reference.show(right),
+    )
+
+
+def input_findings(
+    reference: Reference,
+    used: Given,
+    answer: Answer | None,
+    *,
+    complete: bool = True,
+    events: Mapping[str, int] | None = None,
+) -> list[Finding]:
+    """What is wrong with the inputs that an agent used, or with the label.
+
+    `used` maps the names of `reference.calculator`'s inputs to values as a calculator takes them; a bare
+    number is in the input's own unit, and may be implausible. If `complete`, an input that is left out was
+    taken as absent. Otherwise it is not known, and is assumed right; map a name to None to say that the
+    agent did without it. `answer` is the agent's final answer, or None if it abstained. `events` gives the
+    event in which each input was taken.
+
+    Each differing input that changes the result gives a B finding of kind "unit", "another value",
+    "negation", "missed", "invented" or "rounding"; a convention of the question gives A. Where the note
+    supports the agent and not the gold, its value counts as the right one, and if the answer is then right
+    the finding is `label`. An input on which neither can be trusted gives no finding.
+    """
+    if reference.label is None:
+        return [] if answer is None else [_unanswerable(reference, used, events or {})]
+    if reference.given is None:
+        return []
+    slips = compare(reference, used, answer, complete)
+    upheld = [slip for slip in slips if slip.verdict == "agent"]
+    truth = {**reference.given, **{slip.name: slip.taken for slip in upheld}}
+    findings = _blamed(reference, truth, [slip for slip in slips if slip.verdict != "agent"], answer)
+    label = _mistaken_entity(reference, truth, upheld, answer) or label_finding(reference, answer)
+    findings = [label, *findings] if label else findings
+    return [replace(f, event=events.get(f.field or "")) for f in findings] if events else findings
+
+
+def rule_finding(reference: Reference, given: Given, value: Answer) -> Finding | None:
+    """An A finding that names the known variant, or other calculator, which gives `value` from `given`.
+
+    `given` holds all of the inputs: where the agent's are not known, pass `reference.given`. There is no
+    finding if the published formula gives the value too. A score has few values and may match by chance,
+    so its finding is only `inferred`.
+    """
+    published = replay(reference.calculator, given)
+    if published is not None and rounds_to(published, value):
+        return None
+    for kind, description, result in alternatives(reference, given):
+        if rounds_to(result, value):
+            sentence = f"The value {reference.show(value)} is what these inputs give with {description}"
+            if published is not None:
+                sentence += f"; the published formula gives {reference.show(published)}"
+            return Finding(
+                cause="A",
+                kind=kind,
+                sentence=f"{sentence}.",
+                basis="inferred" if reference.calculator.output == "score" else "replayed",
+                mattered=published is None or not tolerated(reference, value, published),
+                taken=description,
+                right=reference.calculator.title,
+            )
+    return None
+
+
+def alternatives(reference: Reference, given: Given) -> Iterator[tuple[str, str, Answer]]:
+    """The kind, description and result of each known variant, then of each other equation that fits."""
+    calculator = reference.calculator
+    for variant in calculator.variants:
+        unknown = [item for item in variant.inputs if item.name not in given]
+        for extra in product(*(_guesses(reference, item) for item in unknown)):
+            filled = {**given, **{item.name: each for item, each in zip(unknown, extra, strict=True)}}
+            if (result := replay(calculator.varied(variant), filled)) is not None:
+                yield "known variant", variant.description, result
+    for other in catalogue().values():
+        if _could_stand_in(other, calculator, given) and (result := replay(other, given)) is not None:
+            yield "wrong calculator", f"another calculator, {other.title}", result
+
+
+def tolerated(reference: Reference, value: Answer | None, right: Answer) -> bool:
+    """Whether `value` is as good as `right`, by the label's own limits where those hold `right`."""
+    if value is None:
+        return False
+    if reference.result and right == reference.result.value and reference.consistent:
+        return reference.accepts(value)
+    return reference.within(value, right)
+
+
+def together(reference: Reference, findings: Sequence[Finding], answer: Answer | None) -> list[Finding]:
+    """The findings; but if the answer is wrong and none of them mattered alone, they all did."""
+    if reference.scores(answer) or not reference.consistent or any(f.mattered for f in findings):
+        return list(findings)
+    return [replace(finding, mattered=True) for finding in findings]
+
+
+def _guesses(reference: Reference, item: Input) -> list[object]:
+    """The values that an agent may have given to an input that only a variant reads."""
+    if isinstance(item, Sign):
+        return [False, True]
+    return [*(seen.given for seen in evidence.statements(reference.note, item)[:3]), None]
+
+
+def _could_stand_in(other: Calculator, calculator: Calculator, given: Given) -> bool:
+    alike = other is not calculator and other.output == calculator.output != "score"
+    required = [item.name for item in other.inputs if item.required]
+    return alike and bool(required) and all(given.get(name) is not None for name in required)
+
+
+def _blamed(reference: Reference, truth: Given, slips: list[Slip], answer: Answer | None) -> list[Finding]:
+    """A finding for each slip that changes the result."""
+    if not slips:
+        return []
+    calculator = reference.calculator
+    taken = {**truth, **{slip.name: slip.taken for slip in slips}}
+    truth = {**truth, **{slip.name: slip.right for slip in slips}}
+    right, got = replay(calculator, truth), replay(calculator, taken)
+    if answer is None and not _usable(calculator, taken):
+        got = None
+    if right is None:
+        # With no result to hold them against, only values that the note does not have can be blamed.
+        sure = [slip for slip in slips if slip.kind == "invented" and isinstance(slip.item, Measure)]
+        return [_finding(slip, f"The note does not give {_taken(slip)}.", True) for slip in sure]
+
+    harmful = not tolerated(reference, got, right)
+    alone = {slip.name: replay(calculator, {**truth, slip.name: slip.taken}) for slip in slips}
+    mended = {slip.name: replay(calculator, {**taken, slip.name: slip.right}) for slip in slips}
+    if got is None:
+        alone |= {slip.name: None for slip in slips if not _usable(calculator, truth, slip)}
+    telling = [slip for slip in slips if alone[slip.name] != right or mended[slip.name] != got]
+    decisive = [
+        slip
+        for slip in telling
+        if not tolerated(reference, alone[slip.name], right) or tolerated(reference, mended[slip.name], right)
+    ]
+    if got is None:
+        decisive = [slip for slip in decisive if alone[slip.name] is None] or decisive
+    decisive = (decisive or telling or slips) if harmful else []
+    formula = (
+        "the same" if got is None or answer is None or reference.within(answer, got) else "the published"
+    )
+    return [
+        _finding(
+            slip,
+            f"With {_instead(slip)}, {formula} formula {_outcome(reference, mended[slip.name], got, right)}.",
+            slip in decisive,
+        )
+        for slip in slips
+        if slip in decisive or (slip in telling and slip.kind != "rounding")
+    ]
+
+
+def _usable(calculator: Calculator, given: Given, slip: Slip | None = None) -> bool:
+    """Whether the calculator itself, which refuses implausible values, would take these inputs."""
+    try:
+        calculator.read({**given, slip.name: slip.taken} if slip else given)
+    except ValueError:
+        return False
+    return True
+
+
+def _taken(slip: Slip) -> str:
+    return f"{title(slip.item)} {show(slip.item, slip.taken)}"
+
+
+def _instead(slip: Slip) -> str:
+    name, right, taken = title(slip.item), show(slip.item, slip.right), show(slip.item, slip.taken)
+    if isinstance(slip.item, Sign):
+        return f"{name} {'present instead of absent' if right == 'yes' else 'absent instead of present'}"
+    if slip.taken is None and slip.kind == "missed":
+        return f"{name} {right}, which was left out"
+    return f"no {name} instead of {taken}" if slip.right is None else f"{name} {right} instead of {taken}"
+
+
+def _outcome(reference: Reference, mended: Answer | None, got: Answer | None, right: Answer) -> str:
+    verdict = "which is correct" if reference.accepts(right) else "which is what the right inputs give"
+    if mended is not None and tolerated(reference, mended, right):
+        if got is not None and tolerated(reference, got, right):
+            return f"gives {reference.show(mended)} and not {reference.show(got)}, within the tolerance"
+        return f"gives {reference.show(mended)}, {verdict}"
+    rest = f"with the other inputs put right too it gives {reference.show(right)}, {verdict}"
+    return f"{'has no result yet' if mended is None else f'gives {reference.show(mended)}'}; {rest}"
+
+
+def _finding(slip: Slip, sentence: str, mattered: bool) -> Finding:
+    convention = isinstance(slip.item, Choice) and slip.item.convention
+    return Finding(
+        cause="A" if convention else "B",
+        kind="convention" if convention else slip.kind,
+        sentence=sentence,
+        basis="replayed",
+        mattered=mattered,
+        field=slip.name,
+        taken=show(slip.item, slip.taken),
+        right=show(slip.item, slip.right),
+        passage=slip.passage,
+    )
+
+
+def _mistaken_entity(
+    reference: Reference, truth: Given, upheld: list[Slip], answer: Answer | None
+) -> Finding | None:
+    """A `label` finding if the answer is right once the note's values replace the gold's."""
+    if not upheld or reference.scores(answer):
+        return None
+    right = replay(reference.calculator, truth)
+    if answer is None:
+        slip = next((slip for slip in upheld if slip.taken is None), None)
+        if slip is None or right is not None:
+            return None
+        sentence = f"The note gives no {title(slip.item)}, so abstaining is right."
+    elif right is None or not reference.within(answer, right) or reference.accepts(right):
+        return None
+    else:
+        telling = (s for s in upheld if replay(reference.calculator, {**truth, s.name: s.right}) != right)
+        if (slip := next(telling, None)) is None:
+            return None
+        sentence = (
+            f"The reference has {title(slip.item)} {show(slip.item, slip.right)} where the note has "
+            f"{show(slip.item, slip.taken)}; with that the formula gives {reference.show(right)}, as the "
+            "answer does."
+        )
+    return Finding(
+        cause="label",
+        kind="not in the note" if answer is None else "mistaken entity",
+        sentence=sentence,
+        basis="replayed" if evidence.checkable(slip.item) and answer is not None else "inferred",
+        field=slip.name,
+        taken=show(slip.item, slip.right),
+        right=show(slip.item, slip.taken),
+        passage=slip.passage,
+    )
+
+
+def _unanswerable(reference: Reference, used: Given, events: Mapping[str, int]) -> Finding:
+    """An answer was given where the label is N/A. The input at fault is named if the note lacks one."""
+    for name, given in used.items():
+        item = reference.calculator.fields.get(name)
+        if given is None or item is None or not item.required or not evidence.checkable(item):
+            continue
+        if not evidence.locate(f"{reference.note}\n{reference.question}", item, given):
+            return Finding(
+                cause="B",
+                kind="invented",
+                sentence=f"The note does not give {title(item)} {show(item, given)}; without it there is no "
+                "result, and abstaining is correct.",
+                basis="replayed",
+                field=name,
+                taken=show(item, given),
+                right="not given",
+                event=events.get(name),
+            )
+    sentence = "A value was given, though by the label the note does not allow one and abstaining is correct."
+    return Finding(cause="B", kind="invented", sentence=sentence, basis="inferred")
