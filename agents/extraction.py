@@ -8,8 +8,8 @@ from langchain_core.messages import AIMessage
 
 from ..calculators import Choice, Day, Finding, Input, Measure
 from ..tools.mentions import passages
-from .models.wire import Json, as_object
-from .prompts import about, ask_json, json_in, object_schema
+from .models.wire import Json, as_object, object_schema
+from .prompts import about, ask_json, json_in
 from .trajectory import Claim
 from .turn import Turn
 
@@ -43,7 +43,9 @@ async def extract(
         lines += listed(findings)
         entry = object_schema(name={"type": "string", "enum": [item.name for item in findings]}, quote=_QUOTE)
         schema["findings"] = {"type": "array", "items": entry, "maxItems": len(findings)}
-    return await ask_json(model, about(turn, "\n".join(lines)), object_schema(**schema))
+    return await ask_json(
+        model, about(turn.model_copy(update={"oracle": None}), "\n".join(lines)), object_schema(**schema)
+    )
 
 
 def _describe(item: Input) -> str:

@@ -7,12 +7,14 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
+from ..calculators import get_calculator
 from .answers import AnswerForm, read_answer, strip_reasoning
 from .models.base import ChatModel, Json
-from .turn import Turn
+from .models.wire import object_schema
+from .turn import Oracle, Turn
 
 ABSTAIN = "N/A"
-# The permission to abstain is here, once for every arm. Beside the question, small models take it nearly always.
+# Every arm gets its permission to abstain here. Beside the question, small models nearly always take it.
 ROLE = (
     "You are an expert clinician who does medical calculations from patient notes. A finding that the note "
     f"does not mention is absent. Only if a required measurement is missing may the answer be {ABSTAIN}."
@@ -27,10 +29,17 @@ _FORMS = {
 }
 
 
-def about(turn: Turn, task: str) -> list[BaseMessage]:
+def about(turn: Turn, task: str, card: str | None = None) -> list[BaseMessage]:
     """The note comes first, so that a server's prefix cache reads it once for all arms."""
-    text = f"Patient note:\n{turn.text}\n\nQuestion: {turn.prompt.strip()}\n\n{task}"
-    return [SystemMessage(ROLE), HumanMessage(text)]
+    parts = [f"Patient note:\n{turn.text}", f"Question: {turn.prompt.strip()}"]
+    oracle = turn.oracle or Oracle()
+    if oracle.calculator and not card:
+        card = f"{oracle.calculator}\n{get_calculator(oracle.calculator).card}"
+    if card:
+        parts.append(f"Formula: {card}")
+    if oracle.inputs is not None:
+        parts.append(f"The values to use: {json.dumps(oracle.inputs, ensure_ascii=False)}")
+    return [SystemMessage(ROLE), HumanMessage("\n\n".join([*parts, task]))]
 
 
 def describe_answer(form: AnswerForm) -> str:
@@ -47,24 +56,33 @@ def ends_with_answer(reply: str, form: AnswerForm) -> bool:
     return bool(marker) and len(tail) < 200 and read_answer(marker + tail, form).status != "unparsed"
 
 
-async def ask_answer(model: BaseChatModel, messages: Sequence[BaseMessage], form: AnswerForm) -> AIMessage:
+def request_conclusion(form: AnswerForm) -> str:
+    return f'End with "Answer:" and {describe_answer(form)}.'
+
+
+def request_working(form: AnswerForm) -> str:
+    steps = "state the formula or criteria, take the values from the note, and calculate"
+    return f"Work step by step: {steps}. {request_conclusion(form)}"
+
+
+async def ask_answer(
+    model: BaseChatModel, messages: Sequence[BaseMessage], form: AnswerForm, **options: Any
+) -> AIMessage:
     answer = {"type": "string", "pattern": f"^({_FORMS[form.kind][1]}|{ABSTAIN})$"}
-    return await ask_json(model, messages, object_schema(answer=answer))
+    return await ask_json(model, messages, object_schema(answer=answer), **options)
 
 
-def object_schema(**properties: Json) -> Json:
-    """An object with all of these keys and no others, as strict decoding requires."""
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
+async def conclude(
+    model: BaseChatModel, working: Sequence[BaseMessage], form: AnswerForm, **options: Any
+) -> str:
+    """Ask for the answer that a conversation has led up to."""
+    return (await ask_answer(model, [*working, HumanMessage(request_answer(form))], form, **options)).text
 
 
-async def ask_json(model: BaseChatModel, messages: Sequence[BaseMessage], schema: Json) -> AIMessage:
+async def ask_json(
+    model: BaseChatModel, messages: Sequence[BaseMessage], schema: Json, **options: Any
+) -> AIMessage:
     """Decoding is held to the schema where the model allows it. The prompt must describe it as well."""
-    options: dict[str, Any] = {}
     if isinstance(model, ChatModel) and model.sampling.constrained:
         described = {"name": "reply", "schema": schema, "strict": True}
         options["response_format"] = {"type": "json_schema", "json_schema": described}

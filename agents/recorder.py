@@ -10,10 +10,14 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, LLMResult
 from langchain_core.runnables.config import var_child_runnable_config
+from pydantic_core import to_jsonable_python
 
-from .models.wire import Json, role_of
-from .trajectory import Claim, Event, Message, ModelCall, ToolRequest, Usage
+from .models.wire import Json, as_object, role_of
+from .trajectory import Claim, Ending, Event, Message, ModelCall, ToolCall, ToolRequest, Usage
 from .turn import Document, Turn
+
+OWN_TOOL = "workup"
+"""The tag of a LangChain tool that records itself."""
 
 current_recorder: ContextVar["Recorder"] = ContextVar("current_recorder")
 
@@ -41,6 +45,10 @@ def finish_of(reply: BaseMessage) -> str:
     return _FINISHES.get(str(reason).lower(), "stop")
 
 
+def ending_of(finish: str) -> Ending:
+    return "cut_off" if finish == "length" else "refused" if finish == "refusal" else "finished"
+
+
 class Recorder(BaseCallbackHandler):
     """The events of one turn."""
 
@@ -52,7 +60,12 @@ class Recorder(BaseCallbackHandler):
         self.events: list[Event] = []
         self.fault: Exception | None = None
         """Why the latest model call failed. It is kept even if the graph swallows the exception."""
-        self._started: dict[UUID, tuple[float, str, list[BaseMessage]]] = {}
+        self.broken_tool: Exception | None = None
+        """A fault of our own tools, which must not pass for the agent's."""
+        self.seconds_saved = 0.0
+        """By the cache."""
+        self._started: dict[UUID, tuple[float, str, list[BaseMessage], tuple[str, ...]]] = {}
+        self._running: dict[UUID, tuple[float, ToolCall]] = {}
         self._conversation: list[tuple[str, str]] = []
 
     @property
@@ -63,7 +76,15 @@ class Recorder(BaseCallbackHandler):
         self, serialized: Json, messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
     ) -> None:
         metadata: Json = kwargs.get("metadata") or {}
-        self._started[run_id] = perf_counter(), metadata.get("langgraph_node", ""), messages[0]
+        parameters: Json = kwargs.get("invocation_params") or {}
+        tools = [as_object(tool) or {} for tool in parameters.get("tools") or ()]
+        offered = metadata.get("offered") or [str(tool.get("function", tool).get("name")) for tool in tools]
+        self._started[run_id] = (
+            perf_counter(),
+            metadata.get("langgraph_node", ""),
+            messages[0],
+            tuple(offered),
+        )
 
     def on_llm_error(self, error: BaseException, **kwargs: Any) -> None:
         if isinstance(error, Exception):
@@ -72,11 +93,14 @@ class Recorder(BaseCallbackHandler):
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         if run_id not in self._started:
             return
-        started, node, prompt = self._started.pop(run_id)
+        started, node, prompt, offered = self._started.pop(run_id)
         reply = cast(AIMessage, cast(ChatGeneration, response.generations[0][0]).message)
         said = [(role_of(message), str(message.text)) for message in prompt]
         known = len(self._conversation) if said[: len(self._conversation)] == self._conversation else 0
         self._conversation = [*said, ("assistant", str(reply.text))]
+        waited = perf_counter() - started
+        seconds = reply.response_metadata.get("cached_seconds", waited)
+        self.seconds_saved += seconds - waited
         usage = reply.usage_metadata or {"input_tokens": 0, "output_tokens": 0}
         self.events.append(
             ModelCall(
@@ -85,14 +109,41 @@ class Recorder(BaseCallbackHandler):
                 messages=tuple(
                     Message(role=role, parts=_cut(text, self.turn.documents)) for role, text in said[known:]
                 ),
-                reply=str(reply.text),
+                offered=offered,
+                reply=reply.additional_kwargs.get("calls_from_text") or str(reply.text),
                 reasoning=reply.additional_kwargs.get("reasoning_content") or "",
                 requests=requests_of(reply),
                 finish=finish_of(reply),
                 usage=Usage(input_tokens=usage["input_tokens"], output_tokens=usage["output_tokens"]),
-                seconds=round(perf_counter() - started, 4),
+                seconds=round(seconds, 4),
+                cached="cached_seconds" in reply.response_metadata,
             )
         )
+
+    def on_tool_start(self, serialized: Json, input_str: str, *, run_id: UUID, **kwargs: Any) -> None:
+        if OWN_TOOL not in (kwargs.get("tags") or ()):
+            node = cast(Json, kwargs.get("metadata") or {}).get("langgraph_node", "")
+            arguments = to_jsonable_python(kwargs.get("inputs") or input_str, fallback=str)
+            # Named apart, so that scoring never takes a user's own `calculate` for ours.
+            call = ToolCall(node=node, name=f"user:{serialized.get('name')}", arguments=arguments)
+            self._running[run_id] = perf_counter(), call
+
+    def on_tool_end(self, output: Any, *, run_id: UUID, **kwargs: Any) -> None:
+        content = getattr(output, "content", output)
+        if getattr(output, "status", None) == "error":
+            self._end_tool(run_id, error=str(content))
+        else:
+            self._end_tool(run_id, result=to_jsonable_python(content, fallback=str))
+
+    def on_tool_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
+        self._end_tool(run_id, error=str(error))
+
+    def _end_tool(self, run_id: UUID, **outcome: object) -> None:
+        if run_id in self._running:
+            started, call = self._running.pop(run_id)
+            self.events.append(
+                call.model_copy(update=outcome | {"seconds": round(perf_counter() - started, 4)})
+            )
 
 
 def requests_of(reply: AIMessage) -> tuple[ToolRequest, ...]:

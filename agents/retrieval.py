@@ -8,7 +8,8 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from ..calculators import Calculator
 from ..tools.toolbox import Toolbox
-from .prompts import ROLE, ask_json, object_schema
+from .models.wire import object_schema
+from .prompts import ROLE, ask_json
 from .tooling import use_tool
 from .turn import Turn
 
@@ -22,7 +23,8 @@ async def retrieve(toolbox: Toolbox, turn: Turn) -> tuple[list[Calculator], bool
 
 async def choose(model: BaseChatModel, turn: Turn, candidates: Sequence[Calculator]) -> AIMessage:
     """Ask which candidate fits. The note is left out: the question decides."""
-    listed = "\n".join(f"- {each.name}: {each.title}. {each.purpose}" for each in candidates)
+    few = len(candidates) <= 10
+    listed = "\n".join(f"- {each.name}: {each.title}." + f" {each.purpose}" * few for each in candidates)
     task = (
         f"Calculators:\n{listed}\n\nQuestion: {turn.prompt}\n\n"
         'Reply in JSON with one key, "calculator": the name of the one that answers the question, or "none".'

@@ -9,8 +9,13 @@ from pydantic import BaseModel, Field, JsonValue
 from .answers import Reading, read_answer
 from .turn import Document, Turn
 
-Ending = Literal["finished", "cut_off", "refused", "step_limit", "prompt_too_long"]
-Outcome = Literal["answered", "abstained", "unparsed", "cut_off", "refused", "step_limit", "prompt_too_long"]
+Ending = Literal["finished", "cut_off", "refused", "step_limit", "prompt_too_long", "lost"]
+"""`lost` is for an imported row whose harness kept its own exception in place of the reply."""
+Outcome = Literal[
+    "answered", "abstained", "unparsed", "cut_off", "refused", "step_limit", "prompt_too_long", "lost"
+]
+NOT_THE_MODELS = ("prompt_too_long", "lost")
+"""The outcomes that get no cause, and give accuracy an upper bound."""
 
 
 class Usage(BaseModel, frozen=True):
@@ -42,12 +47,16 @@ class ModelCall(BaseModel, frozen=True):
     continues: bool = False
     """The prompt began with the previous call's prompt and reply, which `messages` leaves out."""
     messages: tuple[Message, ...]
+    offered: tuple[str, ...] = ()
+    """The tools that it could call."""
     reply: str
     reasoning: str = ""
     requests: tuple[ToolRequest, ...] = ()
     finish: str = "stop"
     usage: Usage = Usage()
     seconds: float = 0
+    cached: bool = False
+    """Paid for earlier. Its usage and seconds are those of the original call."""
 
 
 class ToolCall(BaseModel, frozen=True):
@@ -94,8 +103,9 @@ class Exchange(BaseModel, frozen=True):
     reply: str
     ending: Ending = "finished"
     detail: str = ""
-    """What the server said, where the prompt was too long."""
+    """What the server or harness said, where the ending is not the model's doing."""
     seconds: float = 0
+    other_votes: tuple["Exchange", ...] = ()
 
     @cached_property
     def reading(self) -> Reading:
@@ -124,8 +134,17 @@ class Trajectory(BaseModel, frozen=True):
         return next((e.outcome for e in self.exchanges if e.outcome != "answered"), "answered")
 
     @property
+    def _votes(self) -> Iterator[Exchange]:
+        return (vote for exchange in self.exchanges for vote in (exchange, *exchange.other_votes))
+
+    @property
+    def model_calls(self) -> Iterator[ModelCall]:
+        """Those of votes that lost are included."""
+        return (call for vote in self._votes for call in vote.each(ModelCall))
+
+    @property
     def usage(self) -> Usage:
-        calls = [call.usage for call in self.each(ModelCall)]
+        calls = [call.usage for call in self.model_calls]
         return Usage(
             input_tokens=sum(call.input_tokens for call in calls),
             output_tokens=sum(call.output_tokens for call in calls),
@@ -133,4 +152,4 @@ class Trajectory(BaseModel, frozen=True):
 
     @property
     def seconds(self) -> float:
-        return sum(exchange.seconds for exchange in self.exchanges)
+        return sum(vote.seconds for vote in self._votes)

@@ -1,4 +1,4 @@
-"""What an agent is shown. No gold answer has a place here."""
+"""What an agent is shown. Gold has no place here, unless an oracle run hands it over."""
 
 from typing import Annotated, Protocol, cast
 
@@ -36,11 +36,19 @@ class Image(BaseModel, frozen=True, ser_json_bytes="base64"):
     data: Annotated[bytes, BeforeValidator(_fetch), PlainSerializer(_store)]
 
 
+class Oracle(BaseModel, frozen=True):
+    """Gold that is handed over on purpose, to an arm whose name says so."""
+
+    calculator: str | None = None
+    inputs: dict[str, bool | float | str] | None = None
+
+
 class Turn(BaseModel, frozen=True):
     prompt: str
     form: AnswerForm
     documents: tuple[Document, ...] = ()
     images: tuple[Image, ...] = ()
+    oracle: Oracle | None = None
 
     @property
     def text(self) -> str:

@@ -26,13 +26,26 @@ def sources(turn: Turn) -> dict[str, str]:
     return {document.name: document.text for document in turn.documents} | {"question": turn.prompt}
 
 
+def locate(quote: str, turn: Turn) -> Evidence | None:
+    for source, text in sources(turn).items():
+        if quote and (span := find_quote(quote, text)):
+            return Evidence(source=source, start=span.start, end=span.end)
+    return None
+
+
+def quotation_holds(claim: Claim, turn: Turn) -> bool:
+    """Whether the quotation is in the note and, if the value is a number, holds it."""
+    evidence = claim.evidence or locate(claim.quote, turn)
+    if evidence is None:
+        return False
+    is_number = re.fullmatch(r"-?\d+(\.\d+)?", str(claim.value))
+    quoted = sources(turn)[evidence.source][evidence.start : evidence.end]
+    return not is_number or holds_number(quoted, float(is_number[0]))
+
+
 def verify(claim: Claim, item: Input, turn: Turn) -> Claim:
     """The claim, with its evidence if the quotation is real, and its problem if it has one."""
-    evidence = None
-    for source, text in sources(turn).items():
-        if claim.quote and (span := find_quote(claim.quote, text)):
-            evidence = Evidence(source=source, start=span.start, end=span.end)
-            break
+    evidence = locate(claim.quote, turn)
     return claim.model_copy(update={"evidence": evidence, "problem": _problem(claim, item, evidence, turn)})
 
 

@@ -156,14 +156,24 @@ class Calculator:
             "additionalProperties": False,
         }
 
+    @property
+    def rules(self) -> list[str]:
+        """A line for each step."""
+        return [f"- {step.name} = {step.rule}" + f"  [{step.unit}]" * bool(step.unit) for step in self.steps]
+
     @cached_property
     def card(self) -> str:
         """All that is needed to work it by hand."""
         inputs = [f"- {item.name} ({item.form}): {item.label}{_if_left_out(item)}" for item in self.inputs]
-        steps = [
-            f"- {step.name} = {step.rule}" + (f"  [{step.unit}]" * bool(step.unit)) for step in self.steps
+        lines = [
+            self.title,
+            self.purpose,
+            "Inputs:",
+            *inputs,
+            "Steps:",
+            *self.rules,
+            f"Source: {self.citation}",
         ]
-        lines = [self.title, self.purpose, "Inputs:", *inputs, "Steps:", *steps, f"Source: {self.citation}"]
         return "\n".join(lines)
 
 

@@ -11,7 +11,7 @@ def optional(measure: Measure) -> Measure:
     return replace(measure, optional=True)
 
 
-AGE = Measure("age", "age", "years", 0, 125, terms=("age", "aged", "old", "yo", "y/o"))
+AGE = Measure("age", "age", "years", 0, 125, typical=67, terms=("age", "aged", "old", "yo", "y/o"))
 SEX = Choice(
     "sex",
     "sex",
@@ -19,16 +19,36 @@ SEX = Choice(
     synonyms=dict.fromkeys(["m", "man", "boy"], "male") | dict.fromkeys(["f", "woman", "girl"], "female"),
     terms=("male", "female", "man", "woman", "boy", "girl", "gentleman", "lady", "he", "she", "his", "her"),
 )
-WEIGHT = Measure("weight", "body weight", "kg", 0.2, 650, terms=("weight", "weighs", "weighed", "weighing"))
-HEIGHT = Measure("height", "height", "cm", 20, 275, terms=("height", "tall", "stature", "length"))
+WEIGHT = Measure(
+    "weight", "body weight", "kg", 0.2, 650, typical=82, terms=("weight", "weighs", "weighed", "weighing")
+)
+HEIGHT = Measure(
+    "height", "height", "cm", 20, 275, typical=171, terms=("height", "tall", "stature", "length")
+)
 
-TEMPERATURE = Measure("temperature", "body temperature", "°C", 12, 47, terms=("temperature", "temp", "fever"))
-HEART_RATE = Measure("heart_rate", "heart rate", "/min", 10, 350, terms=("heart rate", "pulse", "HR"))
+TEMPERATURE = Measure(
+    "temperature", "body temperature", "°C", 12, 47, typical=38.4, terms=("temperature", "temp", "fever")
+)
+HEART_RATE = Measure(
+    "heart_rate", "heart rate", "/min", 10, 350, typical=84, terms=("heart rate", "pulse", "HR")
+)
 RESPIRATORY_RATE = Measure(
-    "respiratory_rate", "respiratory rate", "/min", 0, 120, terms=("respiratory rate", "respirations", "RR")
+    "respiratory_rate",
+    "respiratory rate",
+    "/min",
+    0,
+    120,
+    typical=22,
+    terms=("respiratory rate", "respirations", "RR"),
 )
 SYSTOLIC = Measure(
-    "systolic", "systolic blood pressure", "mmHg", 20, 370, terms=("systolic", "blood pressure", "BP", "SBP")
+    "systolic",
+    "systolic blood pressure",
+    "mmHg",
+    20,
+    370,
+    typical=128,
+    terms=("systolic", "blood pressure", "BP", "SBP"),
 )
 DIASTOLIC = Measure(
     "diastolic",
@@ -36,10 +56,13 @@ DIASTOLIC = Measure(
     "mmHg",
     5,
     260,
+    typical=74,
     terms=("diastolic", "blood pressure", "BP", "DBP"),
 )
 
-SODIUM = Measure("sodium", "serum sodium", "mEq/L", 80, 230, analyte=analytes.SODIUM, terms=("sodium", "Na"))
+SODIUM = Measure(
+    "sodium", "serum sodium", "mEq/L", 80, 230, typical=136, analyte=analytes.SODIUM, terms=("sodium", "Na")
+)
 POTASSIUM = Measure(
     "potassium", "serum potassium", "mEq/L", 0.5, 15, analyte=analytes.POTASSIUM, terms=("potassium", "K")
 )
@@ -49,6 +72,7 @@ CREATININE = Measure(
     "mg/dL",
     0.05,
     40,
+    typical=1.3,
     analyte=analytes.CREATININE,
     terms=("creatinine", "Cr", "SCr", "creat"),
 )
@@ -58,19 +82,50 @@ BUN = Measure(
     "mg/dL",
     0.5,
     400,
+    typical=26,
     analyte=analytes.UREA_NITROGEN,
     terms=("urea nitrogen", "BUN", "urea"),
 )
 GLUCOSE = Measure(
-    "glucose", "blood glucose", "mg/dL", 5, 3000, analyte=analytes.GLUCOSE, terms=("glucose", "blood sugar")
+    "glucose",
+    "blood glucose",
+    "mg/dL",
+    5,
+    3000,
+    typical=186,
+    analyte=analytes.GLUCOSE,
+    terms=("glucose", "blood sugar"),
 )
 ALBUMIN = Measure(
-    "albumin", "serum albumin", "g/dL", 0.3, 8, analyte=analytes.ALBUMIN, terms=("albumin", "Alb")
+    "albumin",
+    "serum albumin",
+    "g/dL",
+    0.3,
+    8,
+    typical=3.1,
+    analyte=analytes.ALBUMIN,
+    terms=("albumin", "Alb"),
 )
 BILIRUBIN = Measure(
-    "bilirubin", "total bilirubin", "mg/dL", 0.01, 90, analyte=analytes.BILIRUBIN, terms=("bilirubin", "bili")
+    "bilirubin",
+    "total bilirubin",
+    "mg/dL",
+    0.01,
+    90,
+    typical=1.8,
+    analyte=analytes.BILIRUBIN,
+    terms=("bilirubin", "bili"),
 )
-INR = Measure("inr", "international normalized ratio (INR)", "", 0.4, 25, terms=("INR", "normalized ratio"))
+INR = Measure(
+    "inr", "international normalized ratio (INR)", "", 0.4, 25, typical=1.4, terms=("INR", "normalized ratio")
+)
 PLATELETS = Measure(
-    "platelets", "platelet count", "10^9/L", 0.5, 5000, analyte=analytes.CELLS, terms=("platelet", "PLT")
+    "platelets",
+    "platelet count",
+    "10^9/L",
+    0.5,
+    5000,
+    typical=174,
+    analyte=analytes.CELLS,
+    terms=("platelet", "PLT"),
 )

@@ -31,6 +31,7 @@ FUNCTIONS: Mapping[str, Callable[..., Any]] = {
     "exp": math.exp,
     "given": _given,
     "ln": math.log,
+    "log10": math.log10,
     "max": max,
     "min": min,
     "round": _round,

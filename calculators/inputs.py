@@ -61,6 +61,8 @@ class Measure(Input):
     """With `low`, the range that a living patient could have: wider than any reference range."""
     _: KW_ONLY
     analyte: Analyte | None = None
+    typical: float | None = None
+    """A value for worked examples."""
     default: float | None = None
     optional: bool = False
     """May be left out with no default. It then meets no threshold, and so counts as normal."""

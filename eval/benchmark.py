@@ -4,12 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel
 
 from ..agents.trajectory import Exchange, Trajectory
-from ..agents.turn import Turn
+from ..agents.turn import Oracle, Turn
+from ..calculators import WorkupError
+from .diagnosis.findings import Finding
+
+if TYPE_CHECKING:
+    from ..graphs import Design
 
 Ask = Callable[[Turn], Awaitable[Exchange]]
 
@@ -19,7 +24,7 @@ class Case(BaseModel, frozen=True):
 
     id: str
     cluster: str
-    """Cases of one cluster are not independent. Samples spread over clusters, and intervals allow for them."""
+    """Cases of one cluster are alike, so samples spread over clusters and intervals allow for them."""
     groups: Mapping[str, str] = {}
     """For breakdowns, such as {"category": "lab"}."""
 
@@ -41,6 +46,7 @@ class Score:
     expected: str
     values: Mapping[str, float] = field(default_factory=dict[str, float])
     """Further measures of this attempt. One that does not apply is left out."""
+    findings: Sequence[Finding] = ()
 
 
 class Benchmark(ABC, Generic[CaseT]):
@@ -63,6 +69,14 @@ class Benchmark(ABC, Generic[CaseT]):
         """An attempt's part in each metric. The first is the headline, and an arm's figure is the mean."""
         return {"accuracy": float(score.correct), **score.values}
 
+    def oracle(self, case: CaseT) -> Oracle:
+        """All that an oracle arm may be handed."""
+        raise WorkupError(f"{self.name} has no oracle options.")
+
+    def equip(self, design: "Design") -> "Design":
+        """The design, with whatever its options name that only this benchmark can read."""
+        return design
+
     def follow_up(self, finished: Sequence[tuple[CaseT, Trajectory]], seed: int) -> Sequence[CaseT]:
-        """The cases of a second phase, drawn from one arm's finished first phase. Most benchmarks have none."""
+        """The cases of a second phase, if there is one, drawn from one arm's finished first phase."""
         return ()

@@ -1,81 +1,63 @@
-"""From a name to the thing: a built-in name, or `file.py:object`."""
+"""From a name to a benchmark or design: a built-in name, or `file.py:object`."""
 
-import importlib.util
-import sys
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from ..calculators import Calculator, WorkupError, get_calculator
+from ..calculators import WorkupError
+from ..tools.plugins import file_of, load_object
+from .benchmark import Benchmark
 
 if TYPE_CHECKING:
     from ..graphs import Design
-    from .benchmark import Benchmark
 
 
-def load_object(name: str) -> object:
-    file, _, attribute = name.rpartition(":")
-    path = Path(file).expanduser().resolve()
-    module_name = f"workup_user_{zlib.crc32(bytes(path)):08x}"
-    spec = importlib.util.spec_from_file_location(module_name, path)
-    if not (path.is_file() and spec and spec.loader):
-        raise WorkupError(f"There is no Python file {file}.")
-    module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    if not hasattr(module, attribute):
-        raise WorkupError(f"{file} defines no {attribute!r}.")
-    return getattr(module, attribute)
-
-
-def _find(name: str, kind: str, built_in: Mapping[str, object]) -> object:
-    if ".py:" in name:
+def _find(name: str, kind: str, built_in: Mapping[str, object]) -> Any:
+    if file_of(name):
         return load_object(name)
     if name not in built_in:
         raise WorkupError(f"There is no {kind} named {name!r}. Use {', '.join(built_in)}, or file.py:object.")
     return built_in[name]
 
 
-def find_calculator(name: str) -> Calculator:
-    found = load_object(name) if ".py:" in name else get_calculator(name)
-    if not isinstance(found, Calculator):
-        raise WorkupError(f"{name} is not a Calculator.")
-    return found
-
-
-def find_benchmark(name: str) -> "Benchmark[Any]":
-    from .benchmark import Benchmark
+def find_benchmark(name: str) -> Benchmark[Any]:
     from .benchmarks.medcalc import MedCalc
 
-    found: Any = _find(name, "benchmark", {MedCalc.name: MedCalc})
+    found = _find(name, "benchmark", {MedCalc.name: MedCalc})
     benchmark: Any = found() if isinstance(found, type) else found
     if Benchmark not in type(benchmark).__mro__:
         raise WorkupError(f"{name} is not a Benchmark.")
     return benchmark
 
 
-def find_design(label: str) -> "Design":
-    """`NAME` or `NAME,option=value,...`."""
+def find_design(given: object, **more: object) -> "Design":
+    """`NAME,option=value,...`, a `Design` or its class, or a function from a model to a graph."""
     from ..graphs import DESIGNS, Design
+    from ..graphs.design import design_of
 
-    name, *settings = (part.strip() for part in label.split(","))
-    options = {key.replace("-", "_"): value for key, _, value in (s.partition("=") for s in settings)}
-    found = _find(name, "design", DESIGNS)
+    found: Any = given
+    name, options = None, dict[str, object]()
+    if isinstance(given, str):
+        name, *settings = (part.strip() for part in given.split(","))
+        options = {key.replace("-", "_"): value for key, _, value in (s.partition("=") for s in settings)}
+        found = _find(name, "design", DESIGNS)
     if isinstance(found, Design):
-        found, options = type(found), found.model_dump(exclude_defaults=True) | options
+        found, options = type(found), {key: getattr(found, key) for key in found.model_fields_set} | options
+    if not isinstance(found, type) and callable(found):
+        found = design_of(found, name and Path(name).name)
     if not (isinstance(found, type) and issubclass(found, Design)):
-        raise WorkupError(f"{name} is not a Design.")
+        raise WorkupError(f"{name or given} is not a Design, or a function from a model to a graph.")
     try:
-        return found.model_validate(options)
+        return found.model_validate(options | more)
     except ValidationError as error:
-        known = ", ".join(found.model_fields) or "none"
-        raise WorkupError(f"Design {name}: {explain(error)}. Its options: {known}.") from None
+        known = ", ".join(key for key, field in found.model_fields.items() if not field.exclude)
+        raise WorkupError(f"Design {name or found.name}: {explain(error)}. Its options: {known}.") from None
 
 
 def explain(error: ValidationError) -> str:
-    return "; ".join(
-        ": ".join([*map(str, each["loc"]), each["msg"].removeprefix("Value error, ")])
-        for each in error.errors()
-    )
+    def plain(message: str) -> str:
+        return message.removeprefix("Value error, ").replace("Extra inputs are not permitted", "unknown key")
+
+    return "; ".join(": ".join([*map(str, each["loc"]), plain(each["msg"])]) for each in error.errors())

@@ -1,24 +1,31 @@
-"""What a design is, and how one of its graphs answers a turn."""
+"""What a design is."""
 
 from abc import ABC, abstractmethod
-from time import perf_counter
-from typing import Any, ClassVar, NotRequired, TypedDict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, NotRequired, TypedDict, cast
 
 from langchain_core.language_models import BaseChatModel
-from langgraph.errors import GraphRecursionError
+from langgraph.constants import END
+from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from ..agents.models.errors import PromptTooLongError, ProviderError
-from ..agents.recorder import Recorder, current_recorder
-from ..agents.trajectory import Ending, Event, Exchange, ModelCall
+from ..agents.trajectory import Ending
 from ..agents.turn import Turn
-from ..calculators import WorkupError
+from ..tools.plugins import file_of, find_calculator
+from ..tools.toolbox import Toolbox
 
 Graph = Pregel[Any, Any, Any, Any]
 Update = dict[str, Any]
 
-MOST_GRAPH_STEPS = 200
+
+def _split(value: object) -> object:
+    return [part for part in value.split("+") if part] if isinstance(value, str) else value
+
+
+Several = BeforeValidator(_split)
+"""On the command line, the items of an option are joined by +."""
 
 
 class State(TypedDict):
@@ -30,87 +37,78 @@ class State(TypedDict):
     """Set only where the graph gives up."""
 
 
+def new_graph(state: type[Any]) -> Any:
+    """A `StateGraph`. LangGraph's generics do not resolve under strict type checking."""
+    return cast(Any, StateGraph)(state)
+
+
+def unless_over(node: str) -> Any:
+    """An edge to `node`, or to the end if the graph has its reply."""
+
+    async def route(state: State) -> str:
+        return END if "reply" in state else node
+
+    return route
+
+
 class Design(BaseModel, ABC):
     """Options, as pydantic fields, and the graph that they build."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
-    name: ClassVar[str]
+    name: ClassVar[str] = ""
+
+    votes: int = Field(default=1, ge=1, le=100)
+    """Run the graph this many times, and take the commonest answer."""
+    oracle: Literal["none", "calculator", "inputs", "both"] = "none"
+    """The gold that it is handed on purpose."""
 
     @abstractmethod
     def build(self, model: BaseChatModel) -> Graph:
         """Called once for each arm. The graph then answers many turns at once."""
 
     @property
+    def family(self) -> str:
+        return self.name or type(self).__name__
+
+    @property
     def label(self) -> str:
         """The name and each option that is not at its default, as `--design` takes them."""
         options = self.model_dump(mode="json", exclude_defaults=True)
-        return ",".join([self.name, *(f"{key}={_written(value)}" for key, value in options.items())])
+        return ",".join([self.family, *(f"{key}={option_text(value)}" for key, value in options.items())])
+
+    @property
+    def files(self) -> Sequence[Path]:
+        """The files that its options name. A run will not resume if one has changed."""
+        return []
 
 
-def _written(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "+".join(map(str, value)) if isinstance(value, list) else str(value)  # pyright: ignore
+def option_text(value: object) -> str:
+    if isinstance(value, list):
+        return "+".join(map(str, cast(list[object], value)))
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-async def answer(graph: Graph, turn: Turn, sample: str = "") -> Exchange:
-    """Run a graph on one turn. Raises `ProviderError` where the model's server failed."""
-    recorder, started = Recorder(turn), perf_counter()
-    token = current_recorder.set(recorder)
-    config: Any = {
-        "callbacks": [recorder],
-        "recursion_limit": MOST_GRAPH_STEPS,
-        "metadata": {"sample": sample},
-    }
-    state: Update = {}
-    try:
-        state = await graph.ainvoke({"turn": turn}, config)
-    except GraphRecursionError:
-        state = {"ending": "step_limit"}
-    except Exception:
-        if recorder.fault is None:
-            raise
-    finally:
-        current_recorder.reset(token)
+class ToolDesign(Design, ABC):
+    """A design that looks formulas up."""
 
-    detail = ""
-    match recorder.fault:
-        case None:
-            pass
-        case PromptTooLongError() as fault:
-            if not state.get("reply"):
-                state, detail = {"ending": "prompt_too_long"}, str(fault)
-        case ProviderError() as fault:
-            raise fault
-        case fault:  # From another library's model, whose errors we cannot tell apart.
-            raise ProviderError(f"{type(fault).__name__}: {fault}") from fault
-    if "reply" not in state and "ending" not in state:
-        raise WorkupError("The design's graph ended with no `reply` in its state.")
-    reply = str(state.get("reply", ""))
-    return Exchange(
-        turn=turn,
-        events=tuple(recorder.events),
-        reply=reply,
-        ending=state.get("ending") or _ending(reply, recorder.events),
-        detail=detail,
-        seconds=round(perf_counter() - started, 4),
-    )
+    calculators: Annotated[tuple[str, ...], Several] = ()
+    """Your own, each as `file.py:object`, beside the built-in ones."""
+
+    def toolbox(self) -> Toolbox:
+        return Toolbox(map(find_calculator, self.calculators))
+
+    @property
+    def files(self) -> Sequence[Path]:
+        return [path for name in self.calculators if (path := file_of(name))]
 
 
-def _ending(reply: str, events: list[Event]) -> Ending:
-    """A reply that is the model's own last words ended as they did."""
-    last = next((event for event in reversed(events) if isinstance(event, ModelCall)), None)
-    if last is None or last.reply.strip() != reply.strip():
-        return "finished"
-    return ending_of(last.finish)
+def design_of(function: Callable[[BaseChatModel], Any], name: str | None = None) -> type[Design]:
+    """The design whose graph a plain function builds from a model."""
 
+    class Own(Design):
+        def build(self, model: BaseChatModel) -> Graph:
+            graph = function(model)
+            return graph.compile() if hasattr(graph, "compile") else graph
 
-def ending_of(finish: str) -> Ending:
-    return "cut_off" if finish == "length" else "refused" if finish == "refusal" else "finished"
-
-
-def new_graph(state: type[Any]) -> Any:
-    """A `StateGraph`. LangGraph's generics do not resolve under strict type checking."""
-    from langgraph.graph import StateGraph
-
-    return StateGraph(state)
+    Own.name, Own.__module__ = name or function.__name__, function.__module__
+    return Own

@@ -7,50 +7,46 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langgraph.constants import END
 
-from ..agents import extraction, retrieval, verification
+from ..agents import extraction, verification
 from ..agents.prompts import ABSTAIN, json_in
-from ..agents.recorder import finish_of, record_claim
+from ..agents.recorder import ending_of, finish_of, record_claim
 from ..agents.tooling import use_tool
 from ..agents.trajectory import Claim
 from ..calculators import Calculator
 from ..tools.toolbox import Toolbox
-from .design import Design, Graph, State, Update, ending_of, new_graph
+from .design import Graph, ToolDesign, Update, new_graph, unless_over
+from .selection import SelectionState, add_selection
 
 
-class PipelineState(State):
-    candidates: NotRequired[list[Calculator]]
-    calculator: Calculator
-    claims: dict[str, Claim]
+class PipelineState(SelectionState):
+    claims: NotRequired[dict[str, Claim]]
     repaired: NotRequired[bool]
 
 
-class Pipeline(Design):
+class Pipeline(ToolDesign):
     """Retrieve the formula, extract its inputs with quotations, verify, repair, compute and cite."""
 
     name = "pipeline"
+    retrieval: bool = True
+    """Without it, the model chooses from the whole list of calculators."""
+    verify: bool = True
+    """Without it, each value is used as the model gave it, and there is nothing to repair."""
+    repair: bool = True
+    """Without it, a value that fails verification is dropped."""
 
     def build(self, model: BaseChatModel) -> Graph:
-        nodes = _Nodes(model, Toolbox())
-        graph = new_graph(PipelineState).set_entry_point("retrieve")
-        for node in (nodes.retrieve, nodes.choose, nodes.extract, nodes.verify, nodes.repair, nodes.compute):
-            graph.add_node(node)
-        graph.add_conditional_edges("retrieve", _after_retrieve, ["choose", "extract"])
-        graph.add_conditional_edges("choose", _unless_over("extract"), ["extract", END])
-        graph.add_conditional_edges("extract", _unless_over("verify"), ["verify", END])
-        graph.add_conditional_edges("verify", _after_verify, ["repair", "compute"])
-        graph.add_edge("repair", "verify")
+        toolbox = self.toolbox()
+        nodes = _Nodes(model, toolbox, self.repair)
+        graph = add_selection(new_graph(PipelineState), model, toolbox, "extract", self.retrieval)
+        graph.add_node(nodes.extract).add_node(nodes.compute)
+        extracted = "verify" if self.verify else "compute"
+        graph.add_conditional_edges("extract", unless_over(extracted), [extracted, END])
+        if self.verify and self.repair:
+            graph.add_node(nodes.verify).add_node(nodes.repair).add_edge("repair", "verify")
+            graph.add_conditional_edges("verify", _after_verify, ["repair", "compute"])
+        elif self.verify:
+            graph.add_node(nodes.verify).add_edge("verify", "compute")
         return graph.compile()
-
-
-async def _after_retrieve(state: PipelineState) -> str:
-    return "choose" if "candidates" in state else "extract"
-
-
-def _unless_over(node: str) -> Any:
-    async def route(state: PipelineState) -> str:
-        return END if "reply" in state else node
-
-    return route
 
 
 async def _after_verify(state: PipelineState) -> str:
@@ -58,7 +54,12 @@ async def _after_verify(state: PipelineState) -> str:
 
 
 def _problems(state: PipelineState) -> dict[str, str]:
-    return {name: claim.problem for name, claim in state["claims"].items() if claim.problem}
+    return {name: claim.problem for name, claim in state.get("claims", {}).items() if claim.problem}
+
+
+def _calculator(state: PipelineState) -> Calculator:
+    assert "calculator" in state
+    return state["calculator"]
 
 
 def _abstain(reason: str) -> Update:
@@ -71,58 +72,52 @@ def _unusable(reply: AIMessage) -> Update:
 
 
 class _Nodes:
-    def __init__(self, model: BaseChatModel, toolbox: Toolbox) -> None:
-        self.model, self.toolbox = model, toolbox
-
-    async def retrieve(self, state: PipelineState) -> Update:
-        candidates, named = await retrieval.retrieve(self.toolbox, state["turn"])
-        return {"calculator": candidates[0]} if named else {"candidates": candidates}
-
-    async def choose(self, state: PipelineState) -> Update:
-        reply = await retrieval.choose(self.model, state["turn"], state.get("candidates", []))
-        name = str((json_in(reply.text) or {}).get("calculator"))
-        if name in self.toolbox.calculators:
-            return {"calculator": self.toolbox.calculators[name]}
-        return _abstain("No calculator fits the question.") if name == "none" else _unusable(reply)
+    def __init__(self, model: BaseChatModel, toolbox: Toolbox, mend: bool) -> None:
+        self.model, self.toolbox, self.mend = model, toolbox, mend
 
     async def extract(self, state: PipelineState) -> Update:
-        calculator = state["calculator"]
-        reply = await extraction.extract(self.model, state["turn"], calculator.inputs)
-        claims = extraction.claims_in(reply.text, calculator.inputs)
+        if "choice" in state:
+            declined = (json_in(state["choice"].text) or {}).get("calculator") == "none"
+            return _abstain("No calculator fits the question.") if declined else _unusable(state["choice"])
+        turn, inputs = state["turn"], _calculator(state).inputs
+        if turn.oracle and turn.oracle.inputs is not None:
+            return {}
+        reply = await extraction.extract(self.model, turn, inputs)
+        claims = extraction.claims_in(reply.text, inputs)
         return {"claims": claims} if claims else _unusable(reply)
 
     async def verify(self, state: PipelineState) -> Update:
-        claims = dict(state["claims"])
+        claims, turn = dict(state.get("claims", {})), state["turn"]
         for name, claim in claims.items():
-            if claim.node:
-                continue
-            item = state["calculator"].fields[name]
-            claims[name] = claim = record_claim(verification.verify(claim, item, state["turn"]))
-            if claim.problem and (mended := verification.mend(claim, item, state["turn"])):
-                claims[name] = record_claim(mended)
+            if not claim.node:  # Not yet on the record.
+                item = _calculator(state).fields[name]
+                claims[name] = claim = record_claim(verification.verify(claim, item, turn))
+                if claim.problem and self.mend and (mended := verification.mend(claim, item, turn)):
+                    claims[name] = record_claim(mended)
         return {"claims": claims}
 
     async def repair(self, state: PipelineState) -> Update:
-        calculator, problems = state["calculator"], _problems(state)
-        inputs = [calculator.fields[name] for name in problems]
+        problems = _problems(state)
+        inputs = [_calculator(state).fields[name] for name in problems]
         reply = await extraction.extract(self.model, state["turn"], inputs, problems)
-        return {
-            "claims": state["claims"] | (extraction.claims_in(reply.text, inputs) or {}),
-            "repaired": True,
-        }
+        claims = state.get("claims", {}) | (extraction.claims_in(reply.text, inputs) or {})
+        return {"claims": claims, "repaired": True}
 
     async def compute(self, state: PipelineState) -> Update:
-        """A claim that is still unverified counts as not given, and a missing input means abstaining."""
-        calculator = state["calculator"]
-        claims = [c for c in state["claims"].values() if c.value is not None and c.problem is None]
+        """A claim that failed verification counts as not given, and a missing input means abstaining."""
+        calculator, turn = _calculator(state), state["turn"]
+        claims = [claim if claim.node else record_claim(claim) for claim in state.get("claims", {}).values()]
+        claims = [claim for claim in claims if claim.value is not None and claim.problem is None]
         inputs: Update = {claim.field: verification.given(claim) for claim in claims}
+        if turn.oracle and turn.oracle.inputs is not None:
+            inputs = {name: value for name, value in turn.oracle.inputs.items() if name in calculator.fields}
         call = await use_tool(
             self.toolbox.tools["calculate"], {"calculator": calculator.name, "inputs": inputs}
         )
         if call.error:
             return _abstain(call.error)
         result: Any = call.result
-        texts = verification.sources(state["turn"])
+        texts = verification.sources(turn)
         cited = {
             c.field: texts[at.source][at.start : at.end] for c in claims if (at := c.evidence) and c.value
         }

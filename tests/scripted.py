@@ -104,3 +104,30 @@ def write_rows(path, rows, **dialect):
 def read_rows(path):
     with path.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def calling(name, arguments=None, **named):
+    """A reply that calls one tool. `arguments` goes on the wire as it is."""
+    arguments = json.dumps(named) if arguments is None else arguments
+    call = {"id": f"call-{name}", "type": "function", "function": {"name": name, "arguments": arguments}}
+    return completion(finish="tool_calls", tool_calls=[call])
+
+
+def exchange_of(finished):
+    (attempt,) = finished.attempts()
+    return attempt.trajectory.exchanges[0]
+
+
+def diligent(body):
+    """Takes any built-in design through its steps, to an answer that means nothing."""
+    schema = body.get("response_format", {}).get("json_schema", {}).get("schema", {}).get("properties", {})
+    first = not any(message["role"] in ("assistant", "tool") for message in body["messages"])
+    if "calculator" in schema:
+        return {"calculator": schema["calculator"]["enum"][0]}
+    if schema and "answer" not in schema:
+        return dict.fromkeys(schema)
+    if "tools" in body and first:
+        return calling("evaluate", expression="1 + 1")
+    if "```python" in prompt_of(body) and first:
+        return "```python\nprint(1 + 1)\n```"
+    return {"answer": "N/A"}

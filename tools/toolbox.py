@@ -2,17 +2,25 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError, create_model
 
-from ..calculators import Calculator, WorkupError, catalogue
+from ..calculators import Calculator, InputError, WorkupError, catalogue
+from ..calculators.dates import DateError
+from ..calculators.expressions import ExpressionError
+from ..calculators.units import UnitError
+from . import sandbox
+from .arithmetic import evaluate
+from .dates import date_span, shift_date
 from .formulas import FormulaIndex, formula_index
 from .quotes import find_quote
+from .units import convert_units
 
 
-class ToolError(WorkupError, ValueError):
+class ToolError(WorkupError):
     """A tool was called wrongly. The message goes back to the model."""
 
 
@@ -42,13 +50,24 @@ class Tool:
             part.pop("title", None)
         return schema
 
+    @property
+    def definition(self) -> dict[str, Any]:
+        """In the form that chat APIs take."""
+        described = {"name": self.name, "description": self.description, "parameters": self.schema}
+        return {"type": "function", "function": described}
+
     async def run(self, arguments: Mapping[str, object], note: str = "") -> JsonValue:
         try:
             given = dict(self._arguments.model_validate(arguments))
         except ValidationError as error:
             problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
             raise ToolError("; ".join(problems)) from None
-        result = self.function(**given, note=note) if "note" in self._parameters else self.function(**given)
+        if "note" in self._parameters:
+            given["note"] = note
+        try:
+            result = self.function(**given)
+        except (InputError, UnitError, DateError, ExpressionError) as mistake:
+            raise ToolError(str(mistake)) from None
         return await result if inspect.isawaitable(result) else result
 
 
@@ -59,8 +78,20 @@ class Toolbox:
         own = {calculator.name: calculator for calculator in added}
         self.calculators = {**catalogue(), **own}
         self.index = FormulaIndex(self.calculators.values()) if own else formula_index()
-        functions = [self.search_formulas, self.calculate, check_quote]
+        functions: list[Any] = [self.search_formulas, self.formula_card, self.calculate]
+        functions += [convert_units, shift_date, date_span, evaluate, python, check_quote]
         self.tools = {tool.name: tool for tool in map(Tool, functions)}
+
+    def select(self, names: Iterable[str]) -> list[Tool]:
+        """The tools to offer a model. Python is refused now, and not mid-run, if it cannot be confined."""
+        names = list(names)
+        if unknown := [name for name in names if name not in self.tools]:
+            raise WorkupError(
+                f"There is no tool named {unknown[0]!r}. The tools are {', '.join(self.tools)}."
+            )
+        if "python" in names:
+            sandbox.ensure_available()
+        return [self.tools[name] for name in names]
 
     def search_formulas(self, query: str) -> JsonValue:
         """Find clinical calculators by name or purpose. Gives each one's name, inputs and steps."""
@@ -69,15 +100,31 @@ class Toolbox:
         found = [named] if named else [hit.calculator for hit in self.index.search(query)]
         return [{"calculator": each.name, "named": bool(named), "card": each.card} for each in found]
 
+    def formula_card(self, calculator: str) -> str:
+        """Give a calculator's inputs and steps."""
+        return self._calculator(calculator).card
+
     def calculate(self, calculator: str, inputs: dict[str, Any]) -> JsonValue:
-        """Run a calculator that search_formulas found. Give each measurement as the note does, with its
-        unit, such as "88 µmol/L". Leave out what the note does not mention."""
-        if calculator not in self.calculators:
-            raise ToolError(
-                f"There is no calculator named {calculator!r}. Find its name with search_formulas."
-            )
-        result = self.calculators[calculator](**inputs)
+        """Run a calculator by name, with inputs named as on its card. Give each measurement as the note
+        does, with its unit, such as "88 µmol/L". Leave out what the note does not mention."""
+        result = self._calculator(calculator)(**inputs)
         return {"answer": str(result), "work": result.explain(), "assumed": list(result.assumed)}
+
+    def _calculator(self, name: str) -> Calculator:
+        if name not in self.calculators:
+            close = get_close_matches(name.lower()[:80], self.calculators, cutoff=0.3)
+            raise ToolError(
+                f"There is no calculator named {name!r}. The nearest are: {', '.join(close) or 'none'}."
+            )
+        return self.calculators[name]
+
+
+async def python(code: str) -> str:
+    """Run Python, and give what it prints. It can import math, datetime, dateutil, numpy and sympy."""
+    execution = await sandbox.run_python(code)
+    if execution.error is not None:
+        raise ToolError(execution.output + execution.error)
+    return execution.output
 
 
 def check_quote(quote: str, note: str) -> JsonValue:

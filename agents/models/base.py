@@ -1,10 +1,13 @@
 """What our own chat models share. They are LangChain chat models, so any graph can use them."""
 
 import asyncio
+import hashlib
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
+from uuid import uuid4
 
+import pydantic_core
 from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.messages import AIMessage, BaseMessage
@@ -13,8 +16,11 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import PrivateAttr
 
+from .draws import current_draw
+from .emulation import emulated
+from .errors import NoToolsError
 from .sampling import Sampling
-from .wire import Json, write_message
+from .wire import Json, read_message, write_message
 
 __all__ = ["ChatModel", "Json"]
 
@@ -25,6 +31,7 @@ class ChatModel(BaseChatModel):
     model: str
     sampling: Sampling = Sampling()
     _loop: asyncio.AbstractEventLoop | None = PrivateAttr(None)
+    _native_tools: bool = PrivateAttr(True)
 
     @abstractmethod
     async def complete(self, request: Json, sample: str) -> AIMessage:
@@ -34,7 +41,10 @@ class ChatModel(BaseChatModel):
         """Free its connections or weights. It can still be used afterwards."""
 
     def effective_settings(self) -> Json:
-        """The sampling settings really in use, which a server may have forced to change."""
+        """The settings really in use, which a server may have forced to change."""
+        return self._settings() | ({} if self._native_tools else {"tool_calls": "emulated"})
+
+    def _settings(self) -> Json:
         return self.sampling.model_dump(exclude_none=True)
 
     async def __aenter__(self) -> "ChatModel":
@@ -67,8 +77,24 @@ class ChatModel(BaseChatModel):
         request: Json = {"messages": [write_message(message) for message in messages], **kwargs}
         if stop:
             request["stop"] = stop
-        sample = run_manager.metadata.get("sample", "") if run_manager else ""
-        return ChatResult(generations=[ChatGeneration(message=await self.complete(request, sample))])
+        emulate = request.pop("emulate_tools", False)
+        digest = hashlib.sha256(pydantic_core.to_json([request, emulate], fallback=str)).hexdigest()
+        draw = current_draw.get()
+        sample = draw.of(digest) if draw else uuid4().hex
+        return ChatResult(generations=[ChatGeneration(message=await self._answer(request, sample, emulate))])
+
+    async def _answer(self, request: Json, sample: str, emulate: bool) -> AIMessage:
+        if "tools" not in request and not any(message["role"] == "tool" for message in request["messages"]):
+            return await self.complete(request, sample)
+        if not emulate and self._native_tools:
+            try:
+                return await self.complete(request, sample)
+            except NoToolsError:
+                self._native_tools = False
+        reply = await self.complete(emulated(request, self.sampling.constrained), sample)
+        finish, usage = reply.response_metadata["finish_reason"], reply.usage_metadata
+        called = read_message({"content": reply.text, **reply.additional_kwargs}, finish, {}, request)
+        return called.model_copy(update={"usage_metadata": usage})
 
     def _generate(
         self,

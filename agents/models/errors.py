@@ -21,3 +21,7 @@ class FatalError(ProviderError):
 
 class PromptTooLongError(WorkupError):
     """The prompt does not fit the model's context, or the server dropped part of it."""
+
+
+class NoToolsError(FatalError):
+    """The model has no tool calling of its own."""

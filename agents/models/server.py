@@ -12,12 +12,13 @@ from langchain_core.messages import AIMessage
 from pydantic import Field, PrivateAttr, SecretStr
 
 from .base import ChatModel, Json
-from .errors import FatalError, PassingError, PromptTooLongError, ProviderError
+from .errors import FatalError, NoToolsError, PassingError, PromptTooLongError, ProviderError
 from .wire import as_object, read_message
 
 _OVERFLOW = re.compile(
     r"context.(length|size|window)|prompt is too long|maximum number of tokens|maximum model length", re.I
 )
+_NO_TOOLS = re.compile(r"not support tools|enable-auto-tool-choice|tool-call-parser|--jinja|support tool use")
 _NO_CREDIT = re.compile(r"insufficient_quota|PerDay|daily quota", re.I)
 _LONGEST_WAIT = 120
 _CHARACTERS_PER_TOKEN = 8
@@ -43,7 +44,7 @@ class ServerModel(ChatModel):
     _refused: set[str] = PrivateAttr(default_factory=set[str])
     _reached: bool = PrivateAttr(False)
 
-    def effective_settings(self) -> Json:
+    def _settings(self) -> Json:
         settings = self.sampling.model_dump(exclude_none=True)
         if "max_tokens" in self._refused:
             settings["max_completion_tokens"] = settings.pop("max_tokens")
@@ -54,7 +55,7 @@ class ServerModel(ChatModel):
     async def complete(self, request: Json, sample: str) -> AIMessage:
         unlimited = False
         while True:
-            settings = self.effective_settings()
+            settings = self._settings()
             del settings["constrained"]
             if unlimited:
                 settings = {name: value for name, value in settings.items() if not name.startswith("max_")}
@@ -71,6 +72,8 @@ class ServerModel(ChatModel):
                     self._refused.add("max_tokens")
                 elif "temperature" in settings and "temperature" in said:
                     self._refused.add("temperature")
+                elif "tools" in request and "reasoning" in said:
+                    raise FatalError(f"{said} Arms must share their settings, so the run stops.") from None
                 elif "content_filter" in said:
                     return read_message({}, "content_filter", {}, request)
                 elif "response_format" in request and re.search("response_format|json_schema", said):
@@ -126,6 +129,8 @@ class ServerModel(ChatModel):
             code = (as_object(reply["error"]) or {}).get("code")
             status = code if isinstance(code, int) else 400 if _OVERFLOW.search(text) else 500
         said = f"{self.base_url} answered {response.status}: {self._quoted(text)}"
+        if _NO_TOOLS.search(text):
+            return NoToolsError(said)
         if status in (401, 403) and "moderation" not in text:
             return FatalError(f"{said} Check {self.key_variable or 'the key'}.")
         if status in (402, 404, 405, 501) or 300 <= status < 400 or _NO_CREDIT.search(text):
@@ -143,7 +148,7 @@ class ServerModel(ChatModel):
             sent = sum(len(" ".join(text.split())) for text in texts)  # Runs of white space are cheap.
             if sent > read * _CHARACTERS_PER_TOKEN:
                 raise PromptTooLongError(
-                    f"The server read only {read} tokens of a prompt of {sent} characters. {self.context_hint}"
+                    f"The server read only {read} tokens of {sent} characters. {self.context_hint}"
                 )
 
     @property

@@ -103,3 +103,13 @@ def _calls_in_text(content: str) -> list[Json]:
             if isinstance(call.get("name"), str) and (given := call.keys() & {"arguments", "parameters"}):
                 calls.append({"function": {"name": call["name"], "arguments": call[min(given)]}})
     return calls
+
+
+def object_schema(**properties: Json) -> Json:
+    """An object with all of these keys and no others, as strict decoding requires."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }

@@ -10,7 +10,14 @@ from .declaring import instead
 _IONS = (
     SODIUM,
     Measure(
-        "chloride", "serum chloride", "mEq/L", 40, 200, analyte=analytes.CHLORIDE, terms=("chloride", "Cl")
+        "chloride",
+        "serum chloride",
+        "mEq/L",
+        40,
+        200,
+        typical=101,
+        analyte=analytes.CHLORIDE,
+        terms=("chloride", "Cl"),
     ),
     Measure(
         "bicarbonate",
@@ -18,6 +25,7 @@ _IONS = (
         "mEq/L",
         0.5,
         90,
+        typical=17,
         analyte=analytes.BICARBONATE,
         terms=("bicarbonate", "bicarb", "HCO3", "CO2", "carbon dioxide"),
     ),

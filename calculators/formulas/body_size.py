@@ -88,7 +88,7 @@ TARGET_WEIGHT = Calculator(
     purpose="What a person of a given height must weigh to reach a chosen body mass index, as a goal "
     "for losing or gaining weight.",
     inputs=(
-        Measure("target_bmi", "target BMI", "kg/m^2", 10, 70, terms=("BMI", "body mass index")),
+        Measure("target_bmi", "target BMI", "kg/m^2", 10, 70, typical=23.5, terms=("BMI", "body mass index")),
         HEIGHT,
     ),
     steps=(_TARGET,),

@@ -28,7 +28,9 @@ MEAN_ARTERIAL_PRESSURE = Calculator(
     ),
 )
 
-_QT = Measure("qt", "measured QT interval (not QTc)", "ms", 100, 1000, terms=("QT interval", "QT"))
+_QT = Measure(
+    "qt", "measured QT interval (not QTc)", "ms", 100, 1000, typical=392, terms=("QT interval", "QT")
+)
 _RR = Formula("rr", "60 / heart_rate", "s")
 _QT_CORRECTIONS = {
     "Bazett": "qt / sqrt(rr)",

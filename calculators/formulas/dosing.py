@@ -87,7 +87,7 @@ STEROID_CONVERSION = Calculator(
     f"{', '.join(_EQUIVALENT_MG)}.",
     inputs=(
         _steroid("source_steroid", "steroid that the patient takes"),
-        Measure("dose", "dose of the steroid taken", "mg", 0.01, 10_000, terms=("dose", "mg")),
+        Measure("dose", "dose of the steroid taken", "mg", 0.01, 10_000, typical=12, terms=("dose", "mg")),
         _steroid("target_steroid", "steroid to convert to, named in the question"),
     ),
     steps=(*_equivalents(_EQUIVALENT_MG), _TARGET_DOSE),
@@ -113,6 +113,7 @@ class _Opioid(NamedTuple):
     high: float
     terms: tuple[str, ...]
     unit: str = "mg"
+    typical: tuple[float | None, float | None] = (None, None)
 
     @property
     def dose(self) -> str:
@@ -131,10 +132,15 @@ class _Opioid(NamedTuple):
         drug = self.name.replace("_", " ")
         terms = (drug, *self.terms)
         label = f"{drug}, one dose" if self.frequency else f"{drug} strength"
-        inputs = [Measure(self.dose, label, self.unit, 0, self.high, optional=True, terms=terms)]
+        dose, frequency = self.typical
+        inputs = [
+            Measure(self.dose, label, self.unit, 0, self.high, typical=dose, optional=True, terms=terms)
+        ]
         if self.frequency:
             label = f"{drug}, doses a day"
-            inputs.append(Measure(self.frequency, label, "/day", 0, 48, optional=True, terms=terms))
+            inputs.append(
+                Measure(self.frequency, label, "/day", 0, 48, typical=frequency, optional=True, terms=terms)
+            )
         return inputs
 
     def checks(self) -> list[Check]:
@@ -158,8 +164,8 @@ _OPIOIDS = {
         _Opioid("hydrocodone", 1, 1000, ("Norco", "Vicodin")),
         _Opioid("hydromorphone", 5, 500, ("Dilaudid",)),
         _Opioid("methadone", 4.7, 1500, ("Dolophine",)),
-        _Opioid("morphine", 1, 3000, ("MS Contin",)),
-        _Opioid("oxycodone", 1.5, 2000, ("OxyContin", "Percocet")),
+        _Opioid("morphine", 1, 3000, ("MS Contin",), typical=(15, 2)),
+        _Opioid("oxycodone", 1.5, 2000, ("OxyContin", "Percocet"), typical=(5, 4)),
         _Opioid("oxymorphone", 3, 500, ("Opana",)),
         _Opioid("tapentadol", 0.4, 2000, ("Nucynta",)),
         _Opioid("tramadol", 0.2, 2000, ("Ultram",)),

@@ -28,6 +28,7 @@ CORRECTED_CALCIUM = Calculator(
             "mg/dL",
             2.8,
             30,
+            typical=8.3,
             analyte=analytes.CALCIUM,
             terms=("calcium", "Ca"),
         ),

@@ -22,6 +22,7 @@ FIB4 = Calculator(
             "U/L",
             1,
             50_000,
+            typical=62,
             terms=("AST", "aspartate aminotransferase", "aspartate transaminase", "SGOT", "GOT"),
         ),
         Measure(
@@ -30,6 +31,7 @@ FIB4 = Calculator(
             "U/L",
             1,
             50_000,
+            typical=48,
             terms=("ALT", "alanine aminotransferase", "alanine transaminase", "SGPT", "GPT"),
         ),
         PLATELETS,

@@ -13,6 +13,7 @@ TOTAL_CHOLESTEROL = Measure(
     "mg/dL",
     20,
     2500,
+    typical=214,
     analyte=analytes.CHOLESTEROL,
     terms=("total cholesterol", "cholesterol", "TC"),
 )
@@ -22,6 +23,7 @@ HDL = Measure(
     "mg/dL",
     2,
     250,
+    typical=46,
     analyte=analytes.CHOLESTEROL,
     terms=("HDL", "HDL-C", "high-density lipoprotein", "high density lipoprotein"),
 )
@@ -45,6 +47,7 @@ LDL_FRIEDEWALD = Calculator(
             "mg/dL",
             8,
             20_000,
+            typical=165,
             analyte=analytes.TRIGLYCERIDES,
             terms=("triglycerides", "triglyceride", "TG"),
         ),
@@ -74,7 +77,14 @@ HOMA_IR = Calculator(
     "metabolic syndrome or polycystic ovary syndrome.",
     inputs=(
         Measure(
-            "insulin", "fasting insulin", "µIU/mL", 0.05, 5000, analyte=analytes.INSULIN, terms=("insulin",)
+            "insulin",
+            "fasting insulin",
+            "µIU/mL",
+            0.05,
+            5000,
+            typical=14,
+            analyte=analytes.INSULIN,
+            terms=("insulin",),
         ),
         GLUCOSE,
     ),

@@ -78,6 +78,7 @@ _HEMOGLOBIN = Measure(
     "g/dL",
     1,
     26,
+    typical=11.4,
     analyte=analytes.HEMOGLOBIN,
     terms=words("hemoglobin, haemoglobin, Hb, Hgb"),
 )

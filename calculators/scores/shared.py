@@ -73,6 +73,7 @@ SATURATION = Percentage(
     "%",
     20,
     100,
+    typical=96,
     terms=words("saturation, SpO2, SaO2, O2 sat, sats, oximetry"),
 )
 PH = Measure("ph", "arterial pH", "", 6.2, 8.2, optional=True, terms=("pH",))
@@ -85,6 +86,7 @@ WHITE_CELLS = Measure(
     "10^9/L",
     0.01,
     900,
+    typical=13.2,
     analyte=analytes.CELLS,
     terms=words("white blood cell, white cell, white count, WBC, WCC, leukocyte, leucocyte, TLC"),
 )

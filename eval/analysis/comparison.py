@@ -10,7 +10,7 @@ from typing import get_args
 
 from pydantic import BaseModel
 
-from ...agents.trajectory import Outcome
+from ...agents.trajectory import NOT_THE_MODELS, Outcome
 from ...calculators import WorkupError
 from ..benchmark import Case
 from ..run.manifest import Arm
@@ -18,7 +18,8 @@ from .results import Run, Scored, StrPath, opened
 from .statistics import Clustered, Estimate, holm
 
 OUTCOMES: tuple[str, ...] = get_args(Outcome)[1:]
-AMOUNTS = ("input_tokens", "output_tokens", "seconds")
+_COSTS = ("input_tokens", "output_tokens", "seconds")
+AMOUNTS = ("model_calls", "tool_calls", *_COSTS)
 """The metrics that are not rates."""
 
 
@@ -89,15 +90,15 @@ class ArmResults:
     def _measures(self, each: Scored) -> Mapping[str, float]:
         measures = dict(self.run.benchmark.summarize(each.score))
         headline, value = next(iter(measures.items()))
-        if self._any_too_long:
-            measures[f"{headline}_upper_bound"] = 1 if each.outcome == "prompt_too_long" else value
+        if self._has_upper_bound:
+            measures[f"{headline}_upper_bound"] = 1 if each.outcome in NOT_THE_MODELS else value
         amounts = (each.usage.input_tokens, each.usage.output_tokens, each.seconds)
         outcomes = {outcome: float(each.outcome == outcome) for outcome in OUTCOMES}
-        return measures | outcomes | dict(zip(AMOUNTS, amounts, strict=True))
+        return measures | outcomes | dict(zip(_COSTS, amounts, strict=True))
 
     @cached_property
-    def _any_too_long(self) -> bool:
-        return any(each.outcome == "prompt_too_long" for each in self.scored)
+    def _has_upper_bound(self) -> bool:
+        return any(each.outcome in NOT_THE_MODELS for each in self.scored)
 
     @property
     def planned(self) -> int:
@@ -194,9 +195,11 @@ def _warnings(arms: Sequence[ArmResults]) -> Iterator[str]:
     for arm in arms:
         if len(arm.scored) < arm.planned:
             yield f"{arm.name} is unfinished: {len(arm.scored)} of {arm.planned} attempts."
-        if count := sum(each.outcome == "prompt_too_long" for each in arm.scored):
-            detail = next(each.detail for each in arm.scored if each.outcome == "prompt_too_long")
-            yield f"{arm.name}: {count} prompts were too long. They count as wrong, but for the upper bound. {detail}"
+        for outcome, what in zip(NOT_THE_MODELS, ["prompts were too long", "replies were lost"], strict=True):
+            if apart := [each for each in arm.scored if each.outcome == outcome]:
+                yield f"{arm.name}: {len(apart)} {what}, and count only in the upper bound. {apart[0].detail}"
+        if (used := arm.by_case.get("used_tool")) and not any(used.values()):
+            yield f"{arm.name} never called a tool, so it measures the model alone."
     for a, b in combinations(dict.fromkeys(arm.run for arm in arms), 2):
         yield from _data_differences(a, b)
     settings = {arm.name: arm.run.manifest.effective.get(arm.arm.model) for arm in arms}

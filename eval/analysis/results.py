@@ -1,7 +1,7 @@
 """A stored run, scored. Nothing here calls a model."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from ...agents.trajectory import Outcome, Usage
 from ...calculators import WorkupError
 from ..benchmark import Case, Score
+from ..conduct import conduct
 from ..names import find_benchmark
 from ..run.folder import Attempt, RunFolder
 
@@ -62,6 +63,7 @@ class Run:
     def score(self, attempt: Attempt) -> Scored:
         case, trajectory = self.cases[attempt.case_id], attempt.trajectory
         score = self.benchmark.score(case, trajectory)
+        score = replace(score, values={**score.values, **conduct(trajectory)})
         return Scored(
             attempt.model,
             attempt.design,

@@ -6,6 +6,20 @@ from .comparison import OUTCOMES, ArmSummary, Comparison
 from .statistics import Estimate
 from .text import Table, printable
 
+_STEP_SCORES = {
+    "retrieved": "calculator retrieved",
+    "chosen": "calculator chosen",
+    "field_precision": "field precision",
+    "field_recall": "field recall",
+    "valid_quotes": "valid quotations",
+    "used_tool": "used a tool",
+    "valid_calls": "valid tool calls",
+    "failed_calls": "failed tool calls",
+    "repeated_calls": "repeated tool calls",
+    "recovered": "recovered from an error",
+    "follows_tool": "answer follows the tool",
+}
+_EFFORT = ("model_calls", "tool_calls", "seconds")
 _MOST_GROUPS = 12
 """A longer breakdown, such as by calculator, is left to the JSON."""
 
@@ -43,6 +57,11 @@ def tables(comparison: Comparison) -> Iterator[Table]:
             for arm in arms
         ],
     )
+    steps = [name for name in _STEP_SCORES if any(name in arm.metrics for arm in arms)]
+    if steps:
+        rows = [[_STEP_SCORES[name], *(percent(arm.metrics.get(name)) for arm in arms)] for name in steps]
+        rows += [[name.replace("_", " "), *(_amount(arm, name, 1) for arm in arms)] for name in _EFFORT]
+        yield Table("Trajectories: percent where each applies, then means", ["", *names.values()], rows)
     for kind in dict.fromkeys(kind for arm in arms for kind in arm.groups):
         groups = sorted({group for arm in arms for group in arm.groups.get(kind, {})})
         if 1 < len(groups) <= _MOST_GROUPS and kind != comparison.resampled:

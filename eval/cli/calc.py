@@ -16,7 +16,7 @@ def calc(
 ) -> None:
     """List the calculators, explain one, or run it."""
     from ...calculators import WorkupError, subjects
-    from ..names import find_calculator
+    from ...tools.plugins import find_calculator
 
     if name is None:
         for subject, calculators in subjects().items():

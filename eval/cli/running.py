@@ -36,7 +36,12 @@ def run(
     model: Annotated[
         list[str], Option(help="PROVIDER/NAME: hf/, vllm/, ollama/, llamacpp/, openrouter/. Repeats.")
     ],
-    design: Annotated[list[str], Option(help="direct, cot, pipeline, or file.py:object. Repeats.")],
+    design: Annotated[
+        list[str],
+        Option(
+            help="direct, cot, one-shot, open-book, code, react, pipeline, or file.py:object; options follow as ,KEY=VALUE. Repeats."
+        ),
+    ],
     out: Annotated[Path, Option(help="The run folder. The same command with the same folder resumes.")],
     data: Data = None,
     labels: Labels = None,

@@ -33,6 +33,7 @@ def compare(reference: Reference, used: Given, answer: Answer | None, complete: 
     """Each input on which the agent and the gold differ. The note is read only for those."""
     gold, slips = reference.given or {}, list[Slip]()
     known = reference.result.values if reference.result else {}
+    used = _with_convention_named(reference, used, complete)
     for name, item in reference.calculator.fields.items():
         taken, right = used.get(name), gold.get(name)
         if not (complete or name in used) or (taken == right and (known or not item.required)):
@@ -49,6 +50,28 @@ def compare(reference: Reference, used: Given, answer: Answer | None, complete: 
         # The label has parted from the gold inputs, which therefore prove nothing by themselves.
         return [slip for slip in slips if slip.verdict != "open"]
     return slips
+
+
+def _with_convention_named(reference: Reference, used: Given, complete: bool) -> Given:
+    """An agent that passes the ideal weight as the weight has chosen a convention, and misread nothing."""
+    calculator, gold = reference.calculator, reference.given or {}
+    convention = next((item for item in calculator.inputs if _is_convention(item)), None)
+    if not isinstance(convention, Choice):
+        return used
+    for name, taken in used.items():
+        item = calculator.fields.get(name)
+        if not isinstance(item, Measure) or None in (taken, gold.get(name)) or same(item, taken, gold[name]):
+            continue
+        filled = {**gold, **{key: value for key, value in used.items() if value is not None}}
+        got = replay(calculator, used if complete else {**filled, convention.name: convention.default})
+        if not isinstance(got, float) or evidence.locate(reference.note, item, taken):
+            continue
+        for option in dict.fromkeys([gold.get(convention.name), *convention.options]):
+            named = {**filled, name: gold[name], convention.name: option}
+            result = replay(calculator, named)
+            if isinstance(result, float) and math.isclose(result, got, rel_tol=0.004):
+                return named
+    return used
 
 
 def doubts(reference: Reference) -> bool:

@@ -45,20 +45,25 @@ def plausible(item: Input, given: object) -> bool:
 
 def replay(calculator: Calculator, given: Given) -> Answer | None:
     """The formula on these inputs, even implausible ones. None if it has no result for them."""
+    result = worked(calculator, given).get(calculator.steps[-1].name)
+    return result if isinstance(result, float | date) else None
+
+
+def worked(calculator: Calculator, given: Given) -> Mapping[str, Value]:
+    """Every input and step of that replay, or nothing."""
     given = {name: given.get(name) for name in calculator.fields}
     try:
-        return calculator(**given).value
+        return calculator(**given).values
     except InputError as error:
         item = calculator.fields.get(error.field)
         if error.problem != "range" or item is None or plausible(item, given[item.name]):
-            return None
+            return {}
     read = {name: value_of(item, given[name]) for name, item in calculator.fields.items()}
     values = {name: value for name, value in read.items() if value is not None}
     try:
-        result = calculator.evaluate(values)[calculator.steps[-1].name] if values == read else None
-    except (ValueError, TypeError):  # The logarithm or the root of a negative number.
-        return None
-    return result if isinstance(result, float | date) else None
+        return calculator.evaluate(values) if len(values) == len(read) else {}
+    except (ValueError, TypeError, OverflowError):  # Such as the root of a negative number.
+        return {}
 
 
 def number_of(given: object) -> float | None:
@@ -106,6 +111,12 @@ def same(item: Input, one: object, other: object) -> bool:
     if math.isnan(gap):
         return False
     return gap <= max(_blur(item, one, first), _blur(item, other, second)) * (1 + 1e-9)
+
+
+def covers(item: Input, given: object, exact: float) -> bool:
+    """Whether a given could be this exact value, converted and rounded."""
+    value = value_of(item, given)
+    return isinstance(value, float) and abs(value - exact) <= _blur(item, given, value)
 
 
 def _blur(item: Input, given: object, value: float) -> float:

@@ -11,18 +11,17 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 
 from ...calculators import WorkupError
-from ...graphs import Design
 from ..analysis.results import Run, StrPath
 from . import runner
 from .folder import RunFolder
-from .plan import make_plan
+from .plan import AnyDesign, make_plan
 
 
 def evaluate(
     benchmark: str,
     *,
     models: str | BaseChatModel | Sequence[str | BaseChatModel],
-    designs: str | Design | Sequence[str | Design],
+    designs: AnyDesign | Sequence[AnyDesign],
     out: StrPath,
     data: StrPath | None = None,
     labels: StrPath | None = None,
@@ -59,7 +58,7 @@ def evaluate(
 
 
 def block_on(work: Coroutine[Any, Any, None]) -> None:
-    """Run to the end, in a thread of its own where this one already has an event loop, as a notebook's does."""
+    """Run to the end, in another thread if this one already has an event loop, as a notebook's does."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:

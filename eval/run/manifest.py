@@ -15,7 +15,7 @@ class Arm(BaseModel, frozen=True):
     options: dict[str, JsonValue] = {}
     """All of the design's options, defaults included."""
     source: str | None = None
-    """A hash of the user's file, for a design that is not built in."""
+    """A hash of the user's files that the design is made from."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -43,7 +43,7 @@ class Manifest(BaseModel, frozen=True):
     """For each model, the settings that were really sent."""
 
     def resumed_as(self, new: "Manifest") -> "Manifest":
-        """A resume may add arms, cases or repeats, or move a server. Anything else would mix two experiments."""
+        """A resume may add arms, cases or repeats, or move a server. Anything else would mix two runs."""
         before, after = self._fixed(), new._fixed()
         changes = [
             f"{key} was {before[key]} and is now {after[key]}" for key in before if before[key] != after[key]

@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -24,6 +24,7 @@ from .folder import Digests
 from .manifest import Arm, Data, Manifest
 
 _T = TypeVar("_T")
+AnyDesign = str | Design | Callable[[BaseChatModel], Any]
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def make_plan(
     benchmark: str,
     *,
     models: str | BaseChatModel | Sequence[str | BaseChatModel],
-    designs: str | Design | Sequence[str | Design],
+    designs: AnyDesign | Sequence[AnyDesign],
     data: StrPath | None = None,
     labels: StrPath | None = None,
     base_url: str | None = None,
@@ -77,9 +78,17 @@ def make_plan(
     except ValidationError as error:
         raise WorkupError(explain(error)) from None
     found = find_benchmark(benchmark)
-    chosen = [find_design(each) if isinstance(each, str) else each for each in _several(designs, "design")]
+    chosen = [found.equip(find_design(each)) for each in _several(designs, "design")]
     named_designs = _unique([(design.label, design) for design in chosen], "design")
     named_models = _unique([_model(each, sampling, base_url) for each in _several(models, "model")], "model")
+    for model in named_models.values():
+        temperature = (
+            model.sampling.temperature
+            if isinstance(model, ChatModel)
+            else getattr(model, "temperature", None)
+        )
+        if temperature == 0 and any(design.votes > 1 for design in chosen):
+            raise WorkupError("Votes at temperature 0 would all be the same. Set a temperature, such as 0.7.")
     dataset = found.load(Path(data) if data else None, Path(labels) if labels else None)
     cases = sample(dataset.cases, limit, seed)
     file, colon, name = benchmark.rpartition(":")
@@ -107,7 +116,7 @@ def make_plan(
 
 
 def _several(given: Any, kind: str) -> list[Any]:
-    items = [given] if isinstance(given, str | BaseChatModel | Design) else list(given)
+    items = [given] if isinstance(given, str | BaseChatModel | Design) or callable(given) else list(given)
     if not items:
         raise WorkupError(f"Give at least one {kind}.")
     return items
@@ -129,6 +138,6 @@ def _model(given: str | BaseChatModel, sampling: Sampling, base_url: str | None)
 
 def _source(design: Design) -> str | None:
     module = inspect.getmodule(type(design))
-    if module is None or not module.__name__.startswith("workup_user_"):
-        return None
-    return hashlib.sha256(Path(inspect.getfile(module)).read_bytes()).hexdigest()
+    own = [Path(inspect.getfile(module))] if module and module.__name__.startswith("workup_user_") else []
+    contents = [path.read_bytes() for path in (*own, *design.files) if path.is_file()]
+    return hashlib.sha256(b"".join(contents)).hexdigest() if contents else None

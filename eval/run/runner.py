@@ -13,10 +13,9 @@ from rich.progress import MofNCompleteColumn, Progress
 from ...agents.models.base import ChatModel
 from ...agents.models.errors import FatalError, ProviderError
 from ...agents.trajectory import Exchange, Trajectory
-from ...agents.turn import Turn
+from ...agents.turn import Oracle, Turn
 from ...calculators import WorkupError
-from ...graphs import answer
-from ...graphs.design import Graph
+from ...graphs import Agent
 from ..benchmark import Benchmark, Case
 from .folder import Attempt, AttemptId, RunFolder
 from .plan import Plan
@@ -31,11 +30,16 @@ class UnfinishedError(WorkupError):
     """A provider failed on some attempts. What finished is saved."""
 
 
-async def attempt(benchmark: Benchmark[Any], graph: Graph, unit: AttemptId, case: Case, seed: int) -> Attempt:
+async def attempt(benchmark: Benchmark[Any], agent: Agent, unit: AttemptId, case: Case, seed: int) -> Attempt:
     exchanges: list[Exchange] = []
+    handed = agent.design.oracle
 
     async def ask(turn: Turn) -> Exchange:
-        exchanges.append(await answer(graph, turn, sample=f"{seed}/{unit.repeat}"))
+        if handed != "none":
+            gold = benchmark.oracle(case)
+            oracle = gold if handed == "both" else Oracle(**{handed: getattr(gold, handed)})
+            turn = turn.model_copy(update={"oracle": oracle})
+        exchanges.append(await agent.answer(turn, draw=f"{seed}/{unit.repeat}"))
         return exchanges[-1]
 
     await benchmark.examine(case, ask)
@@ -71,7 +75,7 @@ class _Runner:
         self.done = folder.finished()
         # A folder with no results has nothing to protect, so a mistyped first command can simply be mended.
         self.manifest = folder.manifest().resumed_as(plan.manifest) if self.done else plan.manifest
-        self.graphs = {a.key: plan.designs[a.design].build(plan.models[a.model]) for a in plan.manifest.arms}
+        self.agents = {a.key: Agent(plan.designs[a.design], plan.models[a.model]) for a in plan.manifest.arms}
         self.task = bar.add_task(plan.benchmark.name, total=0)
         self.total = self.left = self.failures_in_a_row = 0
         self.fault: ProviderError | None = None
@@ -134,9 +138,9 @@ class _Runner:
     async def work(self, queue: Iterable[Work]) -> None:
         plan = self.plan
         for unit, case in queue:
-            graph = self.graphs[unit.model, unit.design]
+            agent = self.agents[unit.model, unit.design]
             try:
-                finished = await attempt(plan.benchmark, graph, unit, case, plan.manifest.seed)
+                finished = await attempt(plan.benchmark, agent, unit, case, plan.manifest.seed)
             except ProviderError as error:
                 self.fault = error
                 self.failures_in_a_row += 1

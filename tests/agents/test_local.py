@@ -10,7 +10,8 @@ from workup.agents.models.errors import FatalError, PromptTooLongError  # noqa: 
 from workup.agents.models.local.network import Memory, Network  # noqa: E402
 from workup.agents.models.providers import load_model  # noqa: E402
 from workup.agents.models.sampling import Sampling  # noqa: E402
-from workup.agents.prompts import ask_json, object_schema  # noqa: E402
+from workup.agents.models.wire import object_schema  # noqa: E402
+from workup.agents.prompts import ask_json  # noqa: E402
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TINY = {"vocab_size": 128, "hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2}

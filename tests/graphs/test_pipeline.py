@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from scripted import completion, in_order, prompt_of, row
+from scripted import completion, exchange_of, in_order, prompt_of, row
 
 from workup.agents.trajectory import Claim
 from workup.eval import export
@@ -9,11 +9,6 @@ from workup.eval import export
 WEIGHT = {"value": 81, "unit": "kg", "quote": "weighs 81 kg"}
 HEIGHT = {"value": 180, "unit": "cm", "quote": "height is 180 cm"}
 GOOD = {"weight": WEIGHT, "height": HEIGHT}
-
-
-def exchange_of(finished):
-    (attempt,) = finished.attempts()
-    return attempt.trajectory.exchanges[0]
 
 
 def test_the_usual_case_takes_one_call_and_cites_the_note(server, run):

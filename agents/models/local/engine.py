@@ -2,6 +2,7 @@
 
 import threading
 from collections import deque
+from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from os.path import commonprefix
@@ -14,7 +15,7 @@ import torch
 from llguidance import LLMatcher
 
 from ..errors import FatalError
-from .network import Memory, Network
+from .network import ROOM, Memory, Network
 
 _KEPT = 8
 """Finished sequences kept for their prefixes: enough for a follow-up call to find its first."""
@@ -48,7 +49,7 @@ class Engine:
         self._pass_size = 96 if on_cpu else 2048
         on_cuda = network.device.type == "cuda"
         free = torch.cuda.mem_get_info()[0] if on_cuda else psutil.virtual_memory().available
-        self._capacity = free * 2 // 3 // network.bytes_per_token
+        self._capacity = free // 2 // network.bytes_per_token
         self._waiting: deque[Request] = deque()
         self._running: list[Request] = []
         self._finished: deque[Request] = deque(maxlen=_KEPT)
@@ -92,7 +93,7 @@ class Engine:
         """Take requests in only as the pass has room, so that each finds the prompts before it read."""
         while self._waiting and sum(len(r.unread) for r in self._running) < self._pass_size:
             request = self._waiting[0]
-            held = sum(len(r.tokens) for r in [*self._running, request])
+            held = _size([*self._running, request])
             if self._running and held > self._capacity:
                 return
             self._running.append(self._waiting.popleft())
@@ -100,7 +101,7 @@ class Engine:
             shared, donor = max(((_shared(request, donor), donor) for donor in donors), key=lambda x: x[0])
             with torch.inference_mode():
                 request.memory = donor.memory.prefix(shared)
-            while self._finished and held + sum(len(r.tokens) for r in self._finished) > self._capacity:
+            while self._finished and held + _size(self._finished) > self._capacity:
                 self._finished.popleft()
 
     def _write(self, request: Request, logits: torch.Tensor) -> None:
@@ -120,6 +121,11 @@ class Engine:
         if (ended or len(request.tokens) >= request.limit) and request.finish.set_running_or_notify_cancel():
             self._finished.append(request)
             request.finish.set_result("stop" if ended else "length")
+
+
+def _size(requests: Iterable[Request]) -> int:
+    """In tokens of cache."""
+    return sum(len(request.tokens) + ROOM for request in requests)
 
 
 def _shared(request: Request, donor: Request) -> int:

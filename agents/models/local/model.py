@@ -13,8 +13,8 @@ from llguidance import LLMatcher, LLTokenizer
 from pydantic import PrivateAttr
 
 from ..base import ChatModel, Json
-from ..errors import FatalError, PromptTooLongError
-from ..wire import read_message
+from ..errors import FatalError, NoToolsError, PromptTooLongError
+from ..wire import as_object, read_message
 from .engine import Engine, Request
 from .network import Network
 
@@ -44,9 +44,13 @@ class LocalModel(ChatModel):
 
     async def complete(self, request: Json, sample: str) -> AIMessage:
         engine = self._engine = self._engine or self._load()
+        uses_tools = "tools" in request or any(message["role"] == "tool" for message in request["messages"])
+        if uses_tools and "tools" not in str(self._tokenizer.chat_template):
+            raise NoToolsError(f"The chat template of {self.model} has no place for tools.")
+        messages = [_with_parsed_calls(message) for message in request["messages"]]
         try:
             text = self._tokenizer.apply_chat_template(
-                request["messages"], tools=request.get("tools"), add_generation_prompt=True, tokenize=False
+                messages, tools=request.get("tools"), add_generation_prompt=True, tokenize=False
             )
         except jinja2.TemplateError as error:
             raise FatalError(f"The chat template of {self.model} refused the prompt: {error}") from None
@@ -81,3 +85,12 @@ class LocalModel(ChatModel):
 
     async def aclose(self) -> None:
         self._engine = None
+
+
+def _with_parsed_calls(message: Json) -> Json:
+    """Chat templates take a call's arguments as an object, where the wire has them as text."""
+    calls = [
+        call | {"function": call["function"] | {"arguments": as_object(call["function"]["arguments"])}}
+        for call in message.get("tool_calls", [])
+    ]
+    return message | {"tool_calls": calls} if calls else message

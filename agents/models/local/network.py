@@ -16,7 +16,7 @@ from torch import Tensor
 from ..errors import FatalError
 
 _ATTENTION = "workup_packed"
-_ROOM = 256
+ROOM = 128
 """Tokens by which a cache grows."""
 
 
@@ -40,7 +40,7 @@ class Memory:
         end = self.length + new.shape[2]
         held = self._layers.get(layer, new[:, :, :0])
         if held.shape[2] < end:
-            grown = new.new_empty(2, new.shape[1], end + _ROOM, new.shape[3])
+            grown = new.new_empty(2, new.shape[1], end + ROOM, new.shape[3])
             grown[:, :, : self.length] = held[:, :, : self.length]
             held = self._layers[layer] = grown
         held[:, :, self.length : end] = new

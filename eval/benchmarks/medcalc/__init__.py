@@ -2,12 +2,18 @@
 
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ....agents.answers import AnswerForm
 from ....agents.trajectory import Trajectory
+from ....agents.turn import Oracle
 from ...benchmark import Ask, Benchmark, Dataset, Score
 from . import data as files
 from .case import MedCalcCase
+from .measures import measures
+
+if TYPE_CHECKING:
+    from ....graphs import Design
 
 
 class MedCalc(Benchmark[MedCalcCase]):
@@ -33,8 +39,24 @@ class MedCalc(Benchmark[MedCalcCase]):
             correct=correct,
             answer=_written(reading.value, case.form) if answered else None,
             expected=expected,
-            values={"converted": float(reading.converted)},
+            values={"converted": float(reading.converted), **measures(case.reference(), exchange)},
         )
+
+    def oracle(self, case: MedCalcCase) -> Oracle:
+        inputs = {name: _as_text(value) for name, value in (case.reference().given or {}).items()}
+        return Oracle(calculator=case.calculator.name, inputs=inputs)
+
+    def equip(self, design: "Design") -> "Design":
+        from ....graphs import OneShot
+        from .examples import read_examples
+
+        if isinstance(design, OneShot) and design.examples:
+            return design.model_copy(update={"read_examples": read_examples(design.examples)})
+        return design
+
+
+def _as_text(value: Any) -> Any:
+    return "{} {}".format(*value).strip() if type(value) is tuple else value
 
 
 def _written(value: float | date | str | None, form: AnswerForm) -> str:

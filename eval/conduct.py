@@ -1,0 +1,73 @@
+"""Measures of how an agent worked, which need no gold and so serve every benchmark."""
+
+import json
+from collections.abc import Sequence
+from datetime import date
+
+from ..agents.answers import AnswerForm, read_answer
+from ..agents.trajectory import Claim, Exchange, ModelCall, ToolCall, Trajectory
+from ..agents.verification import quotation_holds
+
+_COMPUTING = ("calculate", "evaluate", "python", "shift_date")
+
+
+def conduct(trajectory: Trajectory) -> dict[str, float]:
+    """A measure that does not apply is left out, so that it does not count in the arm's mean."""
+    asked, calls = list(trajectory.each(ModelCall)), list(trajectory.each(ToolCall))
+    exchanges = trajectory.exchanges
+    # A request with an unknown name or broken arguments may reach no tool in a user's graph.
+    made = max(len(calls), sum(len(call.requests) for call in asked))
+    values = {"model_calls": float(sum(1 for _ in trajectory.model_calls)), "tool_calls": float(made)}
+    if any(call.offered for call in asked):
+        values["used_tool"] = float(made > 0)
+    if made:
+        valid = sum(call.error is None for call in calls)
+        distinct = {(call.name, json.dumps(call.arguments, sort_keys=True)) for call in calls}
+        values["valid_calls"], values["failed_calls"] = valid / made, 1 - valid / made
+        values["repeated_calls"] = (len(calls) - len(distinct)) / made
+        if valid < made:
+            recovered = bool(calls) and calls[-1].error is None and trajectory.outcome == "answered"
+            values["recovered"] = float(recovered)
+    shares = {
+        "valid_quotes": [held for exchange in exchanges for held in _quotations(exchange)],
+        "follows_tool": [follows for e in exchanges if (follows := _follows_tool(e)) is not None],
+    }
+    return values | {name: sum(each) / len(each) for name, each in shares.items() if each}
+
+
+def _quotations(exchange: Exchange) -> list[bool]:
+    """The model's first word on each field: what repair makes of it is not the model's quoting."""
+    first: dict[str, Claim] = {}
+    for claim in exchange.each(Claim):
+        first.setdefault(claim.field, claim)
+    stated = [claim for claim in first.values() if claim.value is not None and claim.value is not False]
+    checks = [call.result for call in exchange.each(ToolCall) if call.name == "check_quote"]
+    found = [bool(result.get("found")) for result in checks if isinstance(result, dict)]
+    return [quotation_holds(claim, exchange.turn) for claim in stated] + found
+
+
+def _follows_tool(exchange: Exchange) -> bool | None:
+    results = [c.result for c in exchange.each(ToolCall) if c.name in _COMPUTING and c.error is None]
+    values = [value for result in results if (value := _value(result, exchange.turn.form)) is not None]
+    if not values or exchange.outcome not in ("answered", "abstained"):
+        return None
+    return _among(exchange.reading.value, values)
+
+
+def _value(result: object, form: AnswerForm) -> float | date | str | None:
+    match result:
+        case {"answer": str(text)} | str(text):
+            return read_answer(text, form).value
+        case float() | int():
+            return float(result)
+        case _:
+            return None
+
+
+def _among(answer: float | date | str | None, values: Sequence[float | date | str]) -> bool:
+    """At the answer's own rounding."""
+    if not isinstance(answer, float):
+        return answer in values
+    decimals = len(f"{answer:.10f}".rstrip("0").partition(".")[2])
+    slack = max(0.5 * 10**-decimals, 1e-5 * abs(answer)) + 1e-9
+    return any(isinstance(value, float) and abs(value - answer) <= slack for value in values)

@@ -1,0 +1,108 @@
+"""`react`: the model decides which tools to call, and when to stop."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NotRequired
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langgraph.constants import END
+from pydantic import Field, field_validator
+
+from ..agents.prompts import about, conclude, ends_with_answer, json_in, request_conclusion
+from ..agents.recorder import finish_of
+from ..agents.tooling import observation, offer, refuse_call, use_tool
+from .design import Graph, Several, State, ToolDesign, Update, new_graph
+
+ToolSet = Literal["search", "calculators", "units", "dates", "expression", "python", "quote"]
+_TOOLS: Mapping[ToolSet, tuple[str, ...]] = {
+    "search": ("search_formulas",),
+    "calculators": ("calculate",),
+    "units": ("convert_units",),
+    "dates": ("shift_date", "date_span"),
+    "expression": ("evaluate",),
+    "python": ("python",),
+    "quote": ("check_quote",),
+}
+
+
+class ReactState(State):
+    conversation: NotRequired[list[BaseMessage]]
+    rounds: NotRequired[int]
+
+
+class React(ToolDesign):
+    """Think and act in turn, until the model answers."""
+
+    name = "react"
+    tools: Annotated[tuple[ToolSet, ...], Several] = Field(default=tuple(_TOOLS), min_length=1)
+    steps: int = Field(default=10, ge=1, le=90)
+    """The most model calls that may call tools."""
+    protocol: Literal["auto", "json"] = "auto"
+    """`auto` uses the model's own tool calling if it has any. `json` never does."""
+
+    @field_validator("tools")
+    @classmethod
+    def _in_one_order(cls, tools: tuple[ToolSet, ...]) -> tuple[ToolSet, ...]:
+        return tuple(name for name in _TOOLS if name in tools)
+
+    def build(self, model: BaseChatModel) -> Graph:
+        toolbox = self.toolbox()
+        names = [name for group in self.tools for name in _TOOLS[group]]
+        listing = ""
+        if "calculators" in self.tools and "search" not in self.tools:
+            names.insert(0, "formula_card")
+            listing = f"The calculators are: {', '.join(toolbox.calculators)}.\n"
+        tools = {tool.name: tool for tool in toolbox.select(names)}
+        options: dict[str, Any] = {"emulate_tools": True} if self.protocol == "json" else {}
+        thinker = offer(model, tools.values(), **options)
+
+        async def think(state: ReactState) -> Update:
+            turn, rounds = state["turn"], state.get("rounds", 0) + 1
+            task = (
+                f"{listing}Use the tools, and do not calculate in your head. {request_conclusion(turn.form)}"
+            )
+            conversation = state.get("conversation") or about(turn, task)
+            reply = await thinker.ainvoke(conversation)
+            update: Update = {"conversation": [*conversation, reply], "rounds": rounds}
+            if _calls(reply):
+                return update if rounds < self.steps else {"reply": "", "ending": "step_limit"}
+            explicit = ends_with_answer(reply.text, turn.form) or "answer" in (json_in(reply.text) or {})
+            return {"reply": reply.text} if explicit or finish_of(reply) != "stop" else update
+
+        async def act(state: ReactState) -> Update:
+            conversation = list(state.get("conversation", []))
+            for request in _calls(conversation[-1]):
+                name, arguments = (
+                    request["name"] or "",
+                    request["args"] if request["args"] is not None else "",
+                )
+                if name not in tools:
+                    call = refuse_call(name, arguments, f"There is no such tool. Use {', '.join(tools)}.")
+                elif isinstance(arguments, str):
+                    call = refuse_call(name, arguments, "The arguments must be one JSON object.")
+                else:
+                    call = await use_tool(tools[name], arguments)
+                conversation.append(ToolMessage(observation(call), tool_call_id=request["id"] or ""))
+            return {"conversation": conversation}
+
+        async def ask_again(state: ReactState) -> Update:
+            return {
+                "reply": await conclude(model, state.get("conversation", []), state["turn"].form, **options)
+            }
+
+        async def route(state: ReactState) -> str:
+            return (
+                END
+                if "reply" in state
+                else "act"
+                if _calls(state.get("conversation", [])[-1])
+                else "conclude"
+            )
+
+        graph = new_graph(ReactState).add_node(think).add_node(act).add_node("conclude", ask_again)
+        graph.set_entry_point("think").add_conditional_edges("think", route, ["act", "conclude", END])
+        return graph.add_edge("act", "think").compile()
+
+
+def _calls(message: BaseMessage) -> list[Any]:
+    return [*message.tool_calls, *message.invalid_tool_calls] if isinstance(message, AIMessage) else []
