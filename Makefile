@@ -17,5 +17,5 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "workup needs Python 3.11 or later. Try: make PYTHON=python3.12 ...")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[local,parquet,dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[local,data,dev]"
 	touch $@

@@ -9,28 +9,38 @@ if TYPE_CHECKING:
     from .analysis.comparison import compare as compare
     from .analysis.results import Run as Run
     from .analysis.rows import export as export
+    from .analysis.rows import frame as frame
     from .analysis.transcript import show as show
     from .benchmark import Benchmark as Benchmark
     from .benchmark import Case as Case
     from .benchmark import Dataset as Dataset
     from .benchmark import Score as Score
+    from .benchmarks.medcalc.audit import audit as audit
+    from .reporting import report as report
     from .run.demo import demo as demo
     from .run.evaluate import evaluate as evaluate
+    from .run.importing import import_outputs as import_outputs
     from .run.preview import preview as preview
     from .run.runner import UnfinishedError as UnfinishedError
+    from .run.study import read_study as read_study
+    from .run.study import study as study
 
 # Imported on first use: LangGraph takes a second to load, and reading a stored run does not need it.
 _HOMES = {
     "..calculators": ["WorkupError"],
     ".analysis.comparison": ["Comparison", "compare"],
     ".analysis.results": ["Run"],
-    ".analysis.rows": ["export"],
+    ".analysis.rows": ["export", "frame"],
     ".analysis.transcript": ["show"],
     ".benchmark": ["Benchmark", "Case", "Dataset", "Score"],
+    ".benchmarks.medcalc.audit": ["audit"],
+    ".reporting": ["report"],
     ".run.demo": ["demo"],
     ".run.evaluate": ["evaluate"],
+    ".run.importing": ["import_outputs"],
     ".run.preview": ["preview"],
     ".run.runner": ["UnfinishedError"],
+    ".run.study": ["read_study", "study"],
 }
 
 

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
-from ..agents.trajectory import Exchange, Trajectory
+from ..agents.trajectory import NOT_THE_MODELS, Exchange, Trajectory
 from ..agents.turn import Oracle, Turn
 from ..calculators import WorkupError
-from .diagnosis.findings import Finding
+from .diagnosis.findings import Finding, unusable
 
 if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
     from ..graphs import Design
 
 Ask = Callable[[Turn], Awaitable[Exchange]]
@@ -49,10 +51,20 @@ class Score:
     findings: Sequence[Finding] = ()
 
 
+@dataclass(frozen=True)
+class Imported:
+    case_id: str
+    trajectory: Trajectory
+    recorded: bool | None
+    """The other harness's verdict."""
+
+
 class Benchmark(ABC, Generic[CaseT]):
     name: ClassVar[str]
     cluster_unit: ClassVar[str]
     """What a cluster is, such as "calculator" or "patient"."""
+    audited: ClassVar[bool] = False
+    """Whether `doubt` checks its labels."""
     case_type: type[CaseT]
 
     @abstractmethod
@@ -68,6 +80,26 @@ class Benchmark(ABC, Generic[CaseT]):
     def summarize(self, score: Score) -> Mapping[str, float]:
         """An attempt's part in each metric. The first is the headline, and an arm's figure is the mean."""
         return {"accuracy": float(score.correct), **score.values}
+
+    def diagnose(self, case: CaseT, trajectory: Trajectory, transcript: JsonValue) -> Sequence[Finding]:
+        """Every slip that can be shown, with no model call. `transcript` is from `transcribe`, if it ran."""
+        usable = trajectory.outcome in ("answered", "abstained", *NOT_THE_MODELS)
+        return [] if usable else [unusable(trajectory.outcome)]
+
+    async def transcribe(self, judge: "BaseChatModel", case: CaseT, trajectory: Trajectory) -> JsonValue:
+        raise WorkupError(f"{self.name} takes no judge.")
+
+    def doubt(self, case: CaseT) -> str | None:
+        """Why the case's label is suspect, if it is."""
+        return None
+
+    def read_outputs(self, path: Path, cases: Mapping[str, CaseT], partial: bool) -> Sequence[Imported]:
+        """Another harness's outputs. If `partial`, the cases are a subset, and other rows are passed over."""
+        raise WorkupError(f"{self.name} cannot import outputs.")
+
+    def clusters_in(self, path: Path) -> frozenset[str]:
+        """The clusters that a training file covers."""
+        return frozenset(case.cluster for case in self.load(path, None).cases)
 
     def oracle(self, case: CaseT) -> Oracle:
         """All that an oracle arm may be handed."""

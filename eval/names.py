@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from ..calculators import WorkupError
 from ..tools.plugins import file_of, load_object
@@ -52,12 +52,23 @@ def find_design(given: object, **more: object) -> "Design":
     try:
         return found.model_validate(options | more)
     except ValidationError as error:
-        known = ", ".join(key for key, field in found.model_fields.items() if not field.exclude)
-        raise WorkupError(f"Design {name or found.name}: {explain(error)}. Its options: {known}.") from None
+        raise WorkupError(f"design {name or found.name}: {explain(error, found)}.") from None
 
 
-def explain(error: ValidationError) -> str:
-    def plain(message: str) -> str:
-        return message.removeprefix("Value error, ").replace("Extra inputs are not permitted", "unknown key")
+def explain(error: ValidationError, model: type[BaseModel]) -> str:
+    """Each problem with its key. An unknown key comes with the valid ones."""
+    problems: list[str] = []
+    for each in error.errors():
+        key = ".".join(map(str, each["loc"]))
+        if each["type"] == "extra_forbidden":
+            problems.append(f"{key} is not a known key (use {', '.join(_keys(model, each['loc'][:-1]))})")
+        else:
+            problems.append(f"{key}: {each['msg'].removeprefix('Value error, ')}".lstrip(": "))
+    return "; ".join(problems)
 
-    return "; ".join(": ".join([*map(str, each["loc"]), plain(each["msg"])]) for each in error.errors())
+
+def _keys(model: type[BaseModel], path: tuple[int | str, ...]) -> list[str]:
+    for key in path:
+        annotation: Any = model.model_fields[str(key)].annotation
+        model = next(kind for kind in (annotation, *get_args(annotation)) if hasattr(kind, "model_fields"))
+    return [key for key, field in model.model_fields.items() if not field.exclude]

@@ -29,6 +29,7 @@ class Code(Design):
     """The code-augmented protocol of the MedCalc-Bench paper, in a sandbox."""
 
     name = "code"
+    usual_calls, usual_reply_tokens = 2, 200
     steps: int = Field(default=20, ge=1, le=90)
     """The most model calls."""
 

@@ -9,8 +9,9 @@ from langchain_core.language_models import BaseChatModel
 from langgraph.constants import END
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
+from ..agents.options import Several, option_text
 from ..agents.trajectory import Ending
 from ..agents.turn import Turn
 from ..tools.plugins import file_of, find_calculator
@@ -18,14 +19,6 @@ from ..tools.toolbox import Toolbox
 
 Graph = Pregel[Any, Any, Any, Any]
 Update = dict[str, Any]
-
-
-def _split(value: object) -> object:
-    return [part for part in value.split("+") if part] if isinstance(value, str) else value
-
-
-Several = BeforeValidator(_split)
-"""On the command line, the items of an option are joined by +."""
 
 
 class State(TypedDict):
@@ -56,6 +49,9 @@ class Design(BaseModel, ABC):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
     name: ClassVar[str] = ""
+    usual_calls: ClassVar[int] = 1
+    usual_reply_tokens: ClassVar[int] = 400
+    """With `usual_calls`, for the estimates of a dry run."""
 
     votes: int = Field(default=1, ge=1, le=100)
     """Run the graph this many times, and take the commonest answer."""
@@ -82,12 +78,6 @@ class Design(BaseModel, ABC):
         return []
 
 
-def option_text(value: object) -> str:
-    if isinstance(value, list):
-        return "+".join(map(str, cast(list[object], value)))
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
 class ToolDesign(Design, ABC):
     """A design that looks formulas up."""
 
@@ -110,5 +100,6 @@ def design_of(function: Callable[[BaseChatModel], Any], name: str | None = None)
             graph = function(model)
             return graph.compile() if hasattr(graph, "compile") else graph
 
+    Own.usual_calls, Own.usual_reply_tokens = 3, 150
     Own.name, Own.__module__ = name or function.__name__, function.__module__
     return Own

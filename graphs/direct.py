@@ -10,6 +10,7 @@ class Direct(Design):
     """Ask for the answer and nothing else."""
 
     name = "direct"
+    usual_reply_tokens = 10
 
     def build(self, model: BaseChatModel) -> Graph:
         async def answer(state: State) -> Update:

@@ -27,6 +27,7 @@ class Pipeline(ToolDesign):
     """Retrieve the formula, extract its inputs with quotations, verify, repair, compute and cite."""
 
     name = "pipeline"
+    usual_reply_tokens = 200
     retrieval: bool = True
     """Without it, the model chooses from the whole list of calculators."""
     verify: bool = True

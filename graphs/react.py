@@ -8,10 +8,11 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langgraph.constants import END
 from pydantic import Field, field_validator
 
+from ..agents.options import Several
 from ..agents.prompts import about, conclude, ends_with_answer, json_in, request_conclusion
 from ..agents.recorder import finish_of
 from ..agents.tooling import observation, offer, refuse_call, use_tool
-from .design import Graph, Several, State, ToolDesign, Update, new_graph
+from .design import Graph, State, ToolDesign, Update, new_graph
 
 ToolSet = Literal["search", "calculators", "units", "dates", "expression", "python", "quote"]
 _TOOLS: Mapping[ToolSet, tuple[str, ...]] = {
@@ -34,6 +35,7 @@ class React(ToolDesign):
     """Think and act in turn, until the model answers."""
 
     name = "react"
+    usual_calls, usual_reply_tokens = 3, 100
     tools: Annotated[tuple[ToolSet, ...], Several] = Field(default=tuple(_TOOLS), min_length=1)
     steps: int = Field(default=10, ge=1, le=90)
     """The most model calls that may call tools."""

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import Any
 from uuid import uuid4
 
@@ -16,6 +17,7 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import PrivateAttr
 
+from .cache import current_cache
 from .draws import current_draw
 from .emulation import emulated
 from .errors import NoToolsError
@@ -78,10 +80,18 @@ class ChatModel(BaseChatModel):
         if stop:
             request["stop"] = stop
         emulate = request.pop("emulate_tools", False)
-        digest = hashlib.sha256(pydantic_core.to_json([request, emulate], fallback=str)).hexdigest()
+        digest = _digest(request, emulate)
         draw = current_draw.get()
         sample = draw.of(digest) if draw else uuid4().hex
-        return ChatResult(generations=[ChatGeneration(message=await self._answer(request, sample, emulate))])
+        ask = partial(self._answer, request, sample, emulate)
+        cache = current_cache.get()
+        reply = await (cache.reply(_digest(self._identity, digest, sample), ask) if cache else ask())
+        return ChatResult(generations=[ChatGeneration(message=reply)])
+
+    @cached_property
+    def _identity(self) -> str:
+        """All that can change a reply, besides the request."""
+        return self.model_dump_json(include={"model", "sampling", "base_url", "extra_body"})
 
     async def _answer(self, request: Json, sample: str, emulate: bool) -> AIMessage:
         if "tools" not in request and not any(message["role"] == "tool" for message in request["messages"]):
@@ -116,6 +126,10 @@ class ChatModel(BaseChatModel):
             call.close()
             raise RuntimeError("invoke() would block the run. In an async node, await ainvoke() instead.")
         return asyncio.run_coroutine_threadsafe(call, self._loop).result()
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(pydantic_core.to_json(parts, fallback=str)).hexdigest()
 
 
 def _tool_choice(choice: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A stored run, scored. Nothing here calls a model."""
+"""A stored run, scored and diagnosed. Nothing here calls a model."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -6,12 +6,15 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
-from ...agents.trajectory import Outcome, Usage
+from pydantic import JsonValue
+
+from ...agents.trajectory import NOT_THE_MODELS, Outcome, Usage
 from ...calculators import WorkupError
 from ..benchmark import Case, Score
 from ..conduct import conduct
+from ..diagnosis.findings import UNDETERMINED, Cause, Finding, headline
 from ..names import find_benchmark
-from ..run.folder import Attempt, RunFolder
+from ..run.folder import Attempt, AttemptKey, RunFolder
 
 StrPath = str | PathLike[str]
 
@@ -29,6 +32,23 @@ class Scored:
     usage: Usage
     seconds: float
     detail: str
+    recorded: bool | None
+    """The verdict of the harness that it was imported from."""
+
+    @property
+    def finding(self) -> Finding | None:
+        """The finding that stands for a wrong answer. None if it is right, or not the model's failure."""
+        if self.score.correct or self.outcome in NOT_THE_MODELS:
+            return None
+        return headline(self.score.findings) or UNDETERMINED
+
+    @property
+    def cause(self) -> Cause | None:
+        return self.finding and self.finding.cause
+
+    @property
+    def right_for_wrong_reason(self) -> bool:
+        return self.score.correct and any(each.cause in ("A", "B", "C") for each in self.score.findings)
 
 
 class Run:
@@ -50,11 +70,20 @@ class Run:
     def cases(self) -> Mapping[str, Case]:
         return {case.id: case for case in self._folder.cases(self.benchmark.case_type)}
 
+    @cached_property
+    def suspects(self) -> Mapping[str, str]:
+        """The reason to doubt each label that fails the benchmark's audit."""
+        return {id_: reason for id_, case in self.cases.items() if (reason := self.benchmark.doubt(case))}
+
+    @cached_property
+    def _transcripts(self) -> Mapping[AttemptKey, JsonValue]:
+        return self._folder.judged()
+
     def attempts(self, case_id: str | None = None) -> Iterator[Attempt]:
         """Each finished attempt with its trajectory, in the order in which they finished."""
-        seen = set[object]()
+        seen, arms = set[AttemptKey](), {arm.key for arm in self.manifest.arms}
         for attempt in self._folder.attempts():
-            if attempt.key in seen or attempt.case_id not in self.cases:
+            if attempt.key in seen or attempt.case_id not in self.cases or attempt.key[:2] not in arms:
                 raise WorkupError(f"The log of {self.path} has a stray attempt at case {attempt.case_id}.")
             seen.add(attempt.key)
             if case_id in (None, attempt.case_id):
@@ -63,17 +92,18 @@ class Run:
     def score(self, attempt: Attempt) -> Scored:
         case, trajectory = self.cases[attempt.case_id], attempt.trajectory
         score = self.benchmark.score(case, trajectory)
-        score = replace(score, values={**score.values, **conduct(trajectory)})
+        findings = self.benchmark.diagnose(case, trajectory, self._transcripts.get(attempt.key))
         return Scored(
-            attempt.model,
-            attempt.design,
-            case,
-            attempt.repeat,
-            trajectory.outcome,
-            score,
-            trajectory.usage,
-            trajectory.seconds,
-            " ".join(exchange.detail for exchange in trajectory.exchanges if exchange.detail),
+            model=attempt.model,
+            design=attempt.design,
+            case=case,
+            repeat=attempt.repeat,
+            outcome=trajectory.outcome,
+            score=replace(score, values={**score.values, **conduct(trajectory)}, findings=findings),
+            usage=trajectory.usage,
+            seconds=trajectory.seconds,
+            detail=" ".join(exchange.detail for exchange in trajectory.exchanges if exchange.detail),
+            recorded=attempt.recorded,
         )
 
     @cached_property

@@ -1,28 +1,32 @@
 """A row for each attempt, as JSON Lines, CSV or Parquet."""
 
-import csv
 import io
 import json
-import re
+from importlib import import_module
 from typing import Any, Literal
 
 from ...calculators import WorkupError
 from .results import Run, Scored, StrPath, opened
+from .text import as_csv
 
 Format = Literal["jsonl", "csv", "parquet"]
 
 
 def export(run: Run | StrPath) -> list[dict[str, Any]]:
-    """A row for each finished attempt, all with the same keys. `pandas.DataFrame` takes the list as it is."""
+    """A row for each finished attempt, all with the same keys."""
     found = opened(run)
-    rows = [_row(each, found.manifest.data.version) for each in found.scored]
+    rows = [_row(each, found) for each in found.scored]
     blank = dict.fromkeys(key for row in rows for key in row)
     return [blank | row for row in rows]
 
 
-def _row(each: Scored, version: str) -> dict[str, Any]:
-    score = each.score
-    unusable = each.outcome not in ("answered", "abstained")
+def frame(run: Run | StrPath) -> Any:
+    """The rows of `export`, as a pandas data frame."""
+    return _extra("pandas").DataFrame(export(run))
+
+
+def _row(each: Scored, run: Run) -> dict[str, Any]:
+    score, finding = each.score, each.finding
     return {
         "case_id": each.case.id,
         "model": each.model,
@@ -32,14 +36,12 @@ def _row(each: Scored, version: str) -> dict[str, Any]:
         "expected": score.expected,
         "correct": score.correct,
         "outcome": each.outcome,
-        "cause": None
-        if score.correct or each.outcome == "prompt_too_long"
-        else "D"
-        if unusable
-        else "undetermined",
-        "field": None,
-        "basis": None,
-        "data": version,
+        **{key: finding and getattr(finding, key) for key in ("cause", "kind", "field", "basis")},
+        "findings": " ".join(f"{found.cause}: {found.sentence}" for found in score.findings),
+        "right_for_wrong_reason": each.right_for_wrong_reason,
+        "suspect_label": each.case.id in run.suspects,
+        **({} if each.recorded is None else {"recorded_correct": each.recorded}),
+        "data": run.manifest.data.version,
         **each.case.groups,
         **score.values,
         **dict(each.usage),
@@ -51,29 +53,14 @@ def encode(rows: list[dict[str, Any]], form: Format) -> bytes:
     if form == "jsonl":
         return "".join(json.dumps(row) + "\n" for row in rows).encode()
     if form == "csv":
-        out = io.StringIO()
-        lines = [list(rows[0]), *(row.values() for row in rows)] if rows else []
-        csv.writer(out).writerows(map(inert, line) for line in lines)
-        return out.getvalue().encode()
-    try:
-        import pyarrow
-        import pyarrow.parquet
-    except ModuleNotFoundError:
-        raise WorkupError(
-            'Parquet needs the `parquet` extra. In a clone, run: pip install ".[parquet]"'
-        ) from None
-    arrow: Any = pyarrow
+        return as_csv([rows[0], *(row.values() for row in rows)] if rows else []).encode()
     binary = io.BytesIO()
-    arrow.parquet.write_table(arrow.Table.from_pylist(rows), binary)
+    _extra("pyarrow.parquet").write_table(_extra("pyarrow").Table.from_pylist(rows), binary)
     return binary.getvalue()
 
 
-def inert(cell: object) -> object:
-    """A spreadsheet runs a cell that starts like a formula. A plain negative number is left alone."""
-    if (
-        isinstance(cell, str)
-        and re.match(r"\s*[=+@-]|[\t\r]", cell)
-        and not re.fullmatch(r"-[\d.]+(e-?\d+)?", cell)
-    ):
-        return f"'{cell}"
-    return cell
+def _extra(module: str) -> Any:
+    try:
+        return import_module(module)
+    except ModuleNotFoundError:
+        raise WorkupError('This needs the `data` extra. In a clone, run: pip install ".[data]"') from None

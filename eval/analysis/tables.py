@@ -1,10 +1,14 @@
 """A comparison, laid out as tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from .comparison import OUTCOMES, ArmSummary, Comparison
+from ...calculators import WorkupError
+from ..diagnosis.findings import CAUSES
+from .arms import OUTCOMES, ArmSummary
+from .comparison import Comparison
+from .pairs import Difference
 from .statistics import Estimate
-from .text import Table, printable
+from .text import Table, TableFormat, paragraph
 
 _STEP_SCORES = {
     "retrieved": "calculator retrieved",
@@ -19,9 +23,11 @@ _STEP_SCORES = {
     "recovered": "recovered from an error",
     "follows_tool": "answer follows the tool",
 }
-_EFFORT = ("model_calls", "tool_calls", "seconds")
+_EFFORT = {"model_calls": ".1f", "tool_calls": ".1f", "input_tokens": ".0f", "output_tokens": ".0f"}
+_EFFORT |= {"seconds": ".1f", "cost": ".3g"}
+_CAUSES = (*CAUSES[1:], CAUSES[0])
 _MOST_GROUPS = 12
-"""A longer breakdown, such as by calculator, is left to the JSON."""
+"""A longer breakdown, such as by calculator, is printed only when it is asked for."""
 
 
 def percent(estimate: Estimate | None, interval: bool = False) -> str:
@@ -37,72 +43,130 @@ def short_names(comparison: Comparison) -> Mapping[str, str]:
     return {arm.name: arm.name.removeprefix(f"{arm.model} " * shared) for arm in comparison.arms}
 
 
-def tables(comparison: Comparison) -> Iterator[Table]:
-    arms, metric, names = comparison.arms, comparison.metric, short_names(comparison)
-    rates = [f"{metric}_upper_bound", *OUTCOMES, "converted"]
-    shown = [
-        r for r in rates if r in OUTCOMES[:3] or any(r in a.metrics and a.metrics[r].value for a in arms)
+def heading(comparison: Comparison) -> str:
+    models = {arm.model for arm in comparison.arms}
+    return f"{comparison.benchmark} ({comparison.data})" + f": {min(models)}" * (len(models) == 1)
+
+
+def render(comparison: Comparison, form: TableFormat, by: Sequence[str] = ()) -> str:
+    parts = [paragraph(heading(comparison), form), *(table.render(form) for table in tables(comparison, by))]
+    return "\n\n".join([*parts, *(paragraph(f"Warning: {warning}", form) for warning in comparison.warnings)])
+
+
+def tables(comparison: Comparison, by: Sequence[str] = ()) -> list[Table]:
+    """Those that have anything to show. `by` asks for long breakdowns too."""
+    kinds = {kind for arm in comparison.arms for kind in arm.groups}
+    if unknown := set(by) - kinds:
+        raise WorkupError(f"There is no breakdown by {min(unknown)}. Use {', '.join(sorted(kinds))}.")
+    names = short_names(comparison)
+    found = [
+        _scores(comparison, names),
+        _causes(comparison, names),
+        *_breakdowns(comparison, names, by),
+        *_differences(comparison, names),
+        _trajectories(comparison, names),
     ]
-    yield Table(
+    return [table for table in found if table.rows]
+
+
+def _scores(comparison: Comparison, names: Mapping[str, str]) -> Table:
+    arms, metric = comparison.arms, comparison.metric
+    present = list(dict.fromkeys(name for arm in arms for name in arm.metrics))
+    headlines = {
+        metric: metric,
+        f"{metric}_audited": "on audited rows",
+        f"{metric}_upper_bound": "upper bound",
+    }
+    headlines = {name: title for name, title in headlines.items() if name == metric or name in present}
+    headlines |= {name: name for name in [name for name in present if name.startswith("pass")][-2:]}
+    occurs = {name for arm in arms for name, estimate in arm.metrics.items() if estimate.value}
+    rates = [name for name in (*OUTCOMES, "converted") if name in OUTCOMES[:3] or name in occurs]
+    audited = "The audit rests on the calculators that tool arms use, so its rows favour those arms."
+    return Table(
         f"Percent of attempts, with 95% intervals that resample by {comparison.resampled}",
-        ["arm", "n", metric, *(rate.replace("_", " ") for rate in shown), "tokens in", "tokens out"],
+        ["arm", "n", *headlines.values(), *(rate.replace("_", " ") for rate in rates)],
         [
             [
                 names[arm.name],
                 str(arm.n) if arm.n == arm.planned else f"{arm.n} of {arm.planned}",
-                percent(arm.metrics.get(metric), interval=True),
-                *(percent(arm.metrics.get(rate)) for rate in shown),
-                *(_amount(arm, amount) for amount in ("input_tokens", "output_tokens")),
+                *(percent(arm.metrics.get(name), interval=True) for name in headlines),
+                *(percent(arm.metrics.get(rate)) for rate in rates),
             ]
             for arm in arms
         ],
+        note=audited * (f"{metric}_audited" in headlines),
     )
-    steps = [name for name in _STEP_SCORES if any(name in arm.metrics for arm in arms)]
-    if steps:
-        rows = [[_STEP_SCORES[name], *(percent(arm.metrics.get(name)) for arm in arms)] for name in steps]
-        rows += [[name.replace("_", " "), *(_amount(arm, name, 1) for arm in arms)] for name in _EFFORT]
-        yield Table("Trajectories: percent where each applies, then means", ["", *names.values()], rows)
+
+
+def _causes(comparison: Comparison, names: Mapping[str, str]) -> Table:
+    def row(arm: ArmSummary) -> list[str]:
+        wrong = sum(arm.causes.values())
+        shares = [f"{arm.causes[c]} ({arm.causes[c] / wrong:.0%})" if arm.causes[c] else "0" for c in _CAUSES]
+        return [names[arm.name], str(wrong), *shares, str(arm.right_for_wrong_reason)]
+
+    return Table(
+        "Why answers were wrong",
+        ["arm", "wrong", *_CAUSES, "right for a wrong reason"],
+        [row(arm) for arm in comparison.arms],
+        note="A: formula. B: extraction. C: computation. D: no usable answer. label: the reference is wrong.",
+    )
+
+
+def _breakdowns(comparison: Comparison, names: Mapping[str, str], by: Sequence[str]) -> Iterator[Table]:
+    arms = comparison.arms
     for kind in dict.fromkeys(kind for arm in arms for kind in arm.groups):
         groups = sorted({group for arm in arms for group in arm.groups.get(kind, {})})
-        if 1 < len(groups) <= _MOST_GROUPS and kind != comparison.resampled:
+        if kind in (*by, "training") or (1 < len(groups) <= _MOST_GROUPS and kind != comparison.resampled):
             found = {group: [arm.groups.get(kind, {}).get(group) for arm in arms] for group in groups}
             yield Table(
-                f"{metric.capitalize()} by {kind}",
+                f"{comparison.metric.capitalize()} by {kind}",
                 [kind, "cases", *names.values()],
                 [
                     [group, str(max(g.n for g in row if g)), *(percent(g, interval=True) for g in row)]
                     for group, row in found.items()
                 ],
             )
-    if comparison.pairs:
-        yield Table(
-            f"Paired differences in {metric}, in points",
-            ["from", "to", "cases", "difference", "p (Holm)"],
-            [
-                [
-                    names[pair.a],
-                    names[pair.b],
-                    str(pair.n),
-                    f"{100 * pair.difference:+.1f} ({100 * pair.low:+.1f} to {100 * pair.high:+.1f})",
-                    "<0.001" if pair.p_holm < 0.001 else f"{pair.p_holm:.3f}",
-                ]
-                for pair in comparison.pairs
-            ],
-            labels=2,
-        )
 
 
-def _amount(arm: ArmSummary, metric: str, digits: int = 0) -> str:
-    return f"{arm.metrics[metric].value:.{digits}f}" if metric in arm.metrics else "-"
+def _differences(comparison: Comparison, names: Mapping[str, str]) -> Iterator[Table]:
+    def tested(each: Difference) -> list[str]:
+        points = f"{100 * each.difference:+.1f} ({100 * each.low:+.1f} to {100 * each.high:+.1f})"
+        return [str(each.n), points, "<0.001" if each.p_holm < 0.001 else f"{each.p_holm:.3f}"]
+
+    def listed(counts: Mapping[str, int]) -> str:
+        return ", ".join(f"{counts[c]} {c}" for c in (*_CAUSES, "not counted") if c in counts) or "none"
+
+    # Every pair of a large study would fill pages, so it is shown against its first arm. The JSON has all.
+    shown = [p for p in comparison.pairs if len(names) <= 5 or p.a == comparison.arms[0].name]
+    yield Table(
+        f"Paired differences in {comparison.metric}, in points",
+        ["from", "to", "cases", "difference", "p (Holm)", "fixed", "introduced"],
+        [[names[p.a], names[p.b], *tested(p), listed(p.fixed), listed(p.introduced)] for p in shown],
+        labels=2,
+    )
+    yield Table(
+        f"Effect of each option on {comparison.metric}, in points",
+        ["design", "option", "from", "to", "cases", "difference", "p (Holm)"],
+        [
+            [effect.design, effect.option, effect.a, effect.b, *tested(effect)]
+            for effect in comparison.effects
+        ],
+        labels=4,
+    )
 
 
-def heading(comparison: Comparison) -> str:
-    models = {arm.model for arm in comparison.arms}
-    return f"{comparison.benchmark} ({comparison.data})" + f": {min(models)}" * (len(models) == 1)
+def _trajectories(comparison: Comparison, names: Mapping[str, str]) -> Table:
+    def row(title: str, metric: str, write: Callable[[Estimate], str]) -> list[str]:
+        return [
+            title,
+            *(write(arm.metrics[metric]) if metric in arm.metrics else "-" for arm in comparison.arms),
+        ]
 
-
-def comparison_text(comparison: Comparison) -> str:
-    warnings = "\n".join(f"Warning: {warning}" for warning in comparison.warnings)
-    return printable(
-        "\n\n".join(filter(None, [heading(comparison), *map(str, tables(comparison)), warnings]))
+    rows = [row(f"{title}, %", metric, percent) for metric, title in _STEP_SCORES.items()]
+    for metric, form in _EFFORT.items():
+        rows.append(row(metric.replace("_", " "), metric, lambda mean, form=form: format(mean.value, form)))
+    return Table(
+        "Trajectories: means over the attempts to which each applies",
+        ["measure", *names.values()],
+        [cells for cells in rows if set(cells[1:]) != {"-"}],
     )

@@ -22,6 +22,8 @@ def show(run: Run | StrPath, case_id: str | int) -> str:
     attempts = sorted(found.attempts(case_id), key=lambda a: (order.index((a.model, a.design)), a.repeat))
     groups = "; ".join(f"{kind}: {group}" for kind, group in found.cases[case_id].groups.items())
     lines = [f"Case {case_id} of {found.benchmark.name} ({found.manifest.data.version}); {groups}"]
+    if doubt := found.benchmark.doubt(found.cases[case_id]):
+        lines.append(f"The label is suspect. {doubt}")
     turns = [exchange.turn for attempt in attempts for exchange in attempt.trajectory.exchanges]
     for document in dict.fromkeys(document for turn in turns for document in turn.documents):
         lines += ["", f"{document.name.capitalize()}:", _indented(document.text)]
@@ -36,6 +38,11 @@ def show(run: Run | StrPath, case_id: str | int) -> str:
         verdict = "Correct" if scored.score.correct else "Wrong"
         answer = scored.score.answer or scored.outcome.replace("_", " ")
         lines.append(f"{verdict}: {answer}; expected {scored.score.expected}")
+        for finding in dict.fromkeys(filter(None, [scored.finding, *scored.score.findings])):
+            about = ", ".join(filter(None, [finding.kind, finding.field, finding.basis]))
+            lines.append(
+                f"  {finding.cause} ({about}{'' if finding.mattered else ', harmless'}): {finding.sentence}"
+            )
     return printable("\n".join(lines if attempts else [*lines, "No attempt at it has finished."]))
 
 

@@ -7,13 +7,16 @@ import typer
 from . import calc, results, running
 
 app = typer.Typer(
-    help="Evaluate language models and tool-using agents on clinical benchmarks. For research, not patient care.",
+    help="Evaluate language models and agents on clinical benchmarks. For research, not patient care.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (running.demo, running.run, results.compare, results.show, results.export, calc.calc):
+for command in (running.demo, running.run, running.study):
+    app.command()(command)
+app.command("import")(running.import_outputs)
+for command in (results.compare, results.show, results.report, results.export, results.audit, calc.calc):
     app.command()(command)
 
 

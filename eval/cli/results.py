@@ -1,5 +1,6 @@
 """The commands that read stored runs."""
 
+import json
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,16 +8,45 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from ... import eval as api
+from .running import Data, Labels
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
 Folders = Annotated[list[Path], Argument(metavar="DIR...", help="Run folders.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
-def compare(folders: Folders, as_json: AsJson = False) -> None:
+Train = Annotated[Path | None, Option(help="A training file, for a breakdown by what it covers.")]
+
+
+def compare(
+    folders: Folders,
+    as_json: AsJson = False,
+    form: Annotated[Literal["text", "markdown", "csv", "latex"], Option("--format")] = "text",
+    by: Annotated[list[str] | None, Option(help="Add a long breakdown, such as calculator.")] = None,
+    train: Train = None,
+) -> None:
     """Compare the arms of one or more runs."""
-    comparison = api.compare(*folders)
-    print(comparison.model_dump_json(indent=2) if as_json else comparison)
+    comparison = api.compare(*folders, train=train)
+    print(comparison.model_dump_json(indent=2) if as_json else comparison.render(form, by or ()))
+
+
+def report(folders: Folders, out: Annotated[Path, Option(metavar="FILE.html")], train: Train = None) -> None:
+    """Write one HTML file with charts and a case browser. It works offline."""
+    print(api.report(*folders, out=out, train=train))
+
+
+def audit(data: Data = None, labels: Labels = None, as_json: AsJson = False) -> None:
+    """List the MedCalc-Bench rows whose labels are suspect, each with its reason."""
+    from ..analysis.text import printable
+
+    suspects = api.audit(data, labels)
+    if as_json:
+        print(json.dumps([suspect.model_dump() for suspect in suspects], indent=2))
+    else:
+        print(
+            printable("".join(f"Row {suspect.case_id}: {suspect.reason}\n" for suspect in suspects)), end=""
+        )
+        print(f"{len(suspects)} suspect rows.")
 
 
 def show(folder: Folder, case_id: Annotated[str, Argument(help="For MedCalc, the row number.")]) -> None:
@@ -36,6 +66,6 @@ def export(
         raise api.WorkupError("Parquet is binary: pass --out FILE.")
     run = api.Run(folder)
     rows = api.export(run)
-    if len(rows) < (planned := run.manifest.cases * run.manifest.repeats * len(run.manifest.arms)):
+    if len(rows) < (planned := sum(map(run.manifest.planned, run.manifest.arms))):
         print(f"Warning: the run is unfinished, with {len(rows)} of {planned} attempts.", file=sys.stderr)
     (out.write_bytes if out else sys.stdout.buffer.write)(encode(rows, form))

@@ -1,20 +1,30 @@
-"""The commands that call models."""
+"""The commands that make run folders."""
 
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-BaseUrl = Annotated[
-    str | None, Option(metavar="URL", help="The server's address, if not its provider's usual one.")
-]
-Data = Annotated[
-    Path | None, Option(help="The benchmark's file. Without it, a pinned release is downloaded.")
-]
+from ... import eval as api
+
+if TYPE_CHECKING:
+    from ..analysis.results import Run
+
+BenchmarkName = Annotated[str, Argument(help="medcalc, or file.py:object.")]
+Out = Annotated[Path, Option(help="The run folder. The same command with the same folder resumes.")]
+BaseUrl = Annotated[str | None, Option(metavar="URL", help="The server's address, if not the usual one.")]
+Data = Annotated[Path | None, Option(help="The benchmark's file. Without it, a pinned one is downloaded.")]
 Labels = Annotated[Path | None, Option(help="Corrected labels for --data.")]
+Judge = Annotated[str | None, Option(help="A model to transcribe working that diagnosis cannot read.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show the arms, a prompt and the cost. Call no model.")]
+
+_MODELS = "PROVIDER/NAME, with hf/, vllm/, ollama/, llamacpp/ or openrouter/. Repeats."
+_DESIGNS = (
+    "direct, cot, one-shot, open-book, code, react, pipeline or file.py:object, then ,KEY=VALUE. Repeats."
+)
 
 
 def demo(
@@ -24,64 +34,71 @@ def demo(
 ) -> None:
     """Run a small local model, raw and with tools, on invented notes."""
     print("Running 3 designs on 12 invented notes. The first run downloads the model.", file=sys.stderr)
-    from ... import eval as api
-
     finished = api.demo(model, out, base_url)
-    print(api.compare(finished))
-    print(f"\nTo follow one case step by step: workup show {shlex.quote(str(finished.path))} 4")
+    _conclude(finished, f"One case, step by step: workup show {shlex.quote(str(finished.path))} 4\n")
 
 
 def run(
-    benchmark: Annotated[str, Argument(help="medcalc, or file.py:object.")],
-    model: Annotated[
-        list[str], Option(help="PROVIDER/NAME: hf/, vllm/, ollama/, llamacpp/, openrouter/. Repeats.")
-    ],
-    design: Annotated[
-        list[str],
-        Option(
-            help="direct, cot, one-shot, open-book, code, react, pipeline, or file.py:object; options follow as ,KEY=VALUE. Repeats."
-        ),
-    ],
-    out: Annotated[Path, Option(help="The run folder. The same command with the same folder resumes.")],
+    benchmark: BenchmarkName,
+    models: Annotated[list[str], Option("--model", help=_MODELS)],
+    designs: Annotated[list[str], Option("--design", help=_DESIGNS)],
+    out: Out,
     data: Data = None,
     labels: Labels = None,
     base_url: BaseUrl = None,
     limit: Annotated[int | None, Option(help="Run a seeded sample of this many cases.")] = None,
-    seed: Annotated[int, Option(help="Draws the sample.")] = 0,
-    repeats: Annotated[int, Option(help="Attempts at each case.")] = 1,
-    concurrency: Annotated[int, Option(help="Attempts in flight.")] = 16,
+    seed: Annotated[int | None, Option(help="Draws the sample. By default, 0.")] = None,
+    repeats: Annotated[int | None, Option(help="Attempts at each case. By default, 1.")] = None,
+    concurrency: Annotated[int | None, Option(help="Attempts in flight. By default, 16.")] = None,
     temperature: Annotated[float | None, Option(help="By default, 0.")] = None,
-    max_tokens: Annotated[
-        int | None, Option(help="For one reply, reasoning included. By default, 8192.")
-    ] = None,
+    max_tokens: Annotated[int | None, Option(help="For one reply, with reasoning. By default, 8192.")] = None,
     reasoning_effort: Annotated[str | None, Option(help="For models that take one, such as low.")] = None,
     constrained: Annotated[bool, Option(help="Hold replies to a JSON schema while decoding.")] = True,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show what would run, and call no model.")] = False,
+    judge: Judge = None,
+    dry_run: DryRun = False,
 ) -> None:
     """Run each model with each design on the same cases, and compare them."""
-    from ... import eval as api
+    given = {name: value for name, value in locals().items() if value is not None}
+    del given["out"], given["dry_run"]
+    _evaluate(given, out, dry_run)
 
-    settings: dict[str, Any] = {
-        "models": model,
-        "designs": design,
-        "data": data,
-        "labels": labels,
-        "base_url": base_url,
-        "limit": limit,
-        "seed": seed,
-        "repeats": repeats,
-        "temperature": temperature,
-        "max_tokens": max_tokens,
-        "reasoning_effort": reasoning_effort,
-        "constrained": constrained,
-    }
-    settings = {name: value for name, value in settings.items() if value is not None}
+
+def study(
+    file: Annotated[Path, Argument(metavar="STUDY.toml", help="The models, designs and options.")],
+    out: Out,
+    dry_run: DryRun = False,
+) -> None:
+    """Run every combination that a study file names, and compare them."""
+    _evaluate(api.read_study(file), out, dry_run)
+
+
+def import_outputs(
+    benchmark: BenchmarkName,
+    outputs: Annotated[Path, Argument(help="The official JSON Lines, or a table of row number and reply.")],
+    out: Out,
+    data: Data = None,
+    labels: Labels = None,
+    model: Annotated[str | None, Option(help="A name for the model. By default, the file's.")] = None,
+    design: Annotated[str, Option(help="A name for the design.")] = "imported",
+    judge: Judge = None,
+    base_url: BaseUrl = None,
+) -> None:
+    """Rescore and diagnose outputs from another harness."""
+    _conclude(api.import_outputs(**locals()))
+
+
+def _evaluate(settings: dict[str, Any], out: Path, dry_run: bool) -> None:
     if dry_run:
-        print(api.preview(benchmark, **settings))
+        print(api.preview(**settings))
         return
     try:
-        finished = api.evaluate(benchmark, out=out, concurrency=concurrency, **settings)
+        finished = api.evaluate(out=out, **settings)
     except KeyboardInterrupt:
         print(f"Stopped. What finished is saved in {out}. Run the same command to resume.", file=sys.stderr)
         raise typer.Exit(130) from None
-    print(api.compare(finished))
+    _conclude(finished)
+
+
+def _conclude(finished: "Run", hint: str = "") -> None:
+    print(api.compare(finished), flush=True)
+    print(f"\n{hint}Report: {api.report(finished, out=finished.path / 'report.html')}")

@@ -33,3 +33,21 @@ class Finding:
 def headline(findings: Sequence[Finding]) -> Finding | None:
     """The finding that stands for a wrong answer: the earliest that mattered."""
     return min((f for f in findings if f.mattered), key=lambda f: CAUSES.index(f.cause), default=None)
+
+
+UNDETERMINED = Finding(
+    cause="undetermined",
+    kind="not shown",
+    sentence="The trajectory does not show enough to say why the answer is wrong.",
+    basis=None,
+)
+_UNUSABLE = {
+    "cut_off": "The reply was cut off at the token limit, before it gave an answer.",
+    "refused": "The model, or its server's filter, refused to answer.",
+    "step_limit": "The agent used all of its steps without giving an answer.",
+    "unparsed": "The reply gives no single answer.",
+}
+
+
+def unusable(outcome: str) -> Finding:
+    return Finding(cause="D", kind=outcome.replace("_", " "), sentence=_UNUSABLE[outcome], basis="replayed")

@@ -2,58 +2,37 @@
 
 import asyncio
 import contextvars
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
-
-from ...calculators import WorkupError
 from ..analysis.results import Run, StrPath
 from . import runner
 from .folder import RunFolder
-from .plan import AnyDesign, make_plan
+from .judging import judge_run
+from .plan import make_plan
+from .settings import Settings
 
 
 def evaluate(
-    benchmark: str,
-    *,
-    models: str | BaseChatModel | Sequence[str | BaseChatModel],
-    designs: AnyDesign | Sequence[AnyDesign],
-    out: StrPath,
-    data: StrPath | None = None,
-    labels: StrPath | None = None,
-    base_url: str | None = None,
-    limit: int | None = None,
-    repeats: int = 1,
-    seed: int = 0,
-    concurrency: int = 16,
-    progress: bool = True,
-    **sampling: Any,
+    benchmark: str, *, models: object, designs: object, out: StrPath, progress: bool = True, **settings: Any
 ) -> Run:
     """Run every model with every design on the same cases, into the folder `out`. Calling it again resumes.
 
-    A model is `PROVIDER/NAME` or any LangChain chat model. `sampling` is `temperature`, `max_tokens`,
-    `reasoning_effort` and `constrained`, and applies to models given by name. If a provider fails, what
-    finished is saved and `UnfinishedError` is raised.
+    `models` is one or a list of `PROVIDER/NAME` or LangChain chat models. `designs` is one or a list of names
+    such as "pipeline,repair=false", `Design`s, or functions from a model to a graph. The other settings are
+    `data`, `labels`, `base_url`, `limit`, `seed`, `repeats`, `concurrency`, `judge` and `budget`; and, for
+    models given by name, `temperature`, `max_tokens`, `reasoning_effort` and `constrained`.
+
+    If a provider fails or the budget runs out, what finished is saved and `UnfinishedError` is raised.
     """
-    if concurrency < 1:
-        raise WorkupError("concurrency must be at least 1.")
-    plan = make_plan(
-        benchmark,
-        models=models,
-        designs=designs,
-        data=data,
-        labels=labels,
-        base_url=base_url,
-        limit=limit,
-        repeats=repeats,
-        seed=seed,
-        **sampling,
-    )
-    block_on(runner.run(plan, RunFolder(Path(out)), concurrency, progress))
+    plan = make_plan(Settings.of(benchmark=benchmark, models=models, designs=designs, **settings))
+    folder = RunFolder(Path(out))
+    block_on(runner.run(plan, folder, progress))
+    if plan.judge:
+        block_on(judge_run(folder, plan.judge, plan.settings.concurrency))
     return Run(out)
 
 

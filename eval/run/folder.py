@@ -4,19 +4,19 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, JsonValue, ValidationError
 
 from ...agents.trajectory import Trajectory
 from ...calculators import WorkupError
-from ..benchmark import Case
-from .manifest import FORMAT, Manifest
+from ..benchmark import Case, Dataset
+from .manifest import FORMAT, Data, Manifest
 
 _M = TypeVar("_M", bound=BaseModel)
 AttemptKey = tuple[str, str, str, int]
@@ -37,6 +37,12 @@ class AttemptId(BaseModel, frozen=True):
 
 class Attempt(AttemptId, frozen=True):
     trajectory: Trajectory
+    recorded: bool | None = None
+    """The verdict of the harness that it was imported from."""
+
+
+class Judged(AttemptId, frozen=True):
+    transcript: JsonValue
 
 
 def _replace(path: Path, content: bytes) -> None:
@@ -51,6 +57,11 @@ class Digests:
 
     def put(self, content: str | bytes) -> str:
         return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
+
+
+def describe_data(dataset: Dataset[Any]) -> Data:
+    lines = sorted(case.model_dump_json(context=Digests()) for case in dataset.cases)
+    return Data(version=dataset.version, sha256=Digests().put("\n".join(lines)), rows=len(lines))
 
 
 class BlobStore(Digests):
@@ -81,6 +92,8 @@ class RunFolder:
         self._manifest = path / "manifest.json"
         self._cases = path / "cases.jsonl"
         self._log = path / "attempts.jsonl"
+        self._judged = path / "judged.jsonl"
+        self.cache = path / "cache.sqlite"
         self._blobs = BlobStore(path / "blobs")
 
     @property
@@ -110,6 +123,9 @@ class RunFolder:
     def finished(self) -> set[AttemptKey]:
         return {attempt.key for attempt in self._read(self._log, AttemptId)}
 
+    def judged(self) -> dict[AttemptKey, JsonValue]:
+        return {each.key: each.transcript for each in self._read(self._judged, Judged)}
+
     def _read(self, path: Path, kind: type[_M]) -> Iterator[_M]:
         if not path.exists():
             return
@@ -121,39 +137,52 @@ class RunFolder:
                     yield kind.model_validate_json(line, context=self._blobs)
                 except ValidationError:
                     raise WorkupError(
-                        f"{path}, line {number} is damaged. Delete that line, and run the command again to redo it."
+                        f"{path}, line {number} is damaged. Delete it, and resume the run to redo it."
                     ) from None
 
     def write_manifest(self, manifest: Manifest) -> None:
         _replace(self._manifest, manifest.model_dump_json(indent=2).encode() + b"\n")
 
-    def write_cases(self, cases: Iterable[Case]) -> None:
-        _replace(self._cases, b"".join(map(self._line, cases)))
+    def begin(self, manifest: Manifest, cases: Iterable[Case], kind: type[Case], resume: bool) -> Manifest:
+        """A folder with no results has nothing to protect, so a mistyped first command can be mended."""
+        if resume:
+            manifest = self.manifest().resumed_as(manifest)
+        else:
+            self._cases.unlink(missing_ok=True)
+        self.write_manifest(manifest)
+        self.add_cases(cases, kind)
+        return manifest
+
+    def add_cases(self, cases: Iterable[Case], kind: type[Case]) -> None:
+        by_id = {case.id: case for case in (*self.cases(kind), *cases)}
+        _replace(self._cases, b"".join(map(self._line, by_id.values())))
 
     def _line(self, record: BaseModel) -> bytes:
         return record.model_dump_json(context=self._blobs).encode() + b"\n"
 
     @contextmanager
-    def writing(self) -> Generator[Callable[[Attempt], None]]:
-        """Hold the folder for this process, and give a function that appends to the log."""
+    def writing(self) -> Generator[None]:
+        """Hold the folder for this process."""
         ours = (".lock", "manifest.json.part")
         try:
             self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
             if not self.started and any(entry.name not in ours for entry in self.path.iterdir()):
                 raise WorkupError(f"{self.path} holds other files. Give --out a new or empty folder.")
             with FileLock(self.path / ".lock", timeout=0):
-                self._drop_torn_line()
-                yield self._append
+                _drop_torn_line(self._log)
+                _drop_torn_line(self._judged)
+                yield
         except Timeout:
             raise WorkupError(f"Another process is running in {self.path}.") from None
 
-    def _append(self, attempt: Attempt) -> None:
-        line = self._line(attempt)
-        with self._log.open("ab") as log:
+    def append(self, record: Attempt | Judged) -> None:
+        line = self._line(record)
+        with (self._log if isinstance(record, Attempt) else self._judged).open("ab") as log:
             log.write(line)
 
-    def _drop_torn_line(self) -> None:
-        if self._log.exists():
-            with self._log.open("rb") as log:
-                whole = sum(len(line) for line in log if line.endswith(b"\n"))
-            os.truncate(self._log, whole)
+
+def _drop_torn_line(path: Path) -> None:
+    if path.exists():
+        with path.open("rb") as log:
+            whole = sum(len(line) for line in log if line.endswith(b"\n"))
+        os.truncate(path, whole)

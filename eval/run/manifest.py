@@ -1,9 +1,13 @@
 """How a run describes itself, and which changes a resume may make."""
 
-from pydantic import BaseModel, Field, JsonValue
+from importlib.metadata import version
+
+from pydantic import BaseModel, Field, JsonValue, field_validator
 
 from ...agents.models.sampling import Sampling
 from ...calculators import WorkupError
+from ...tools.plugins import file_of
+from .budget import Price
 
 FORMAT = 1
 
@@ -16,6 +20,13 @@ class Arm(BaseModel, frozen=True):
     """All of the design's options, defaults included."""
     source: str | None = None
     """A hash of the user's files that the design is made from."""
+    imported: int | None = None
+    """How many attempts it has, if they were made by another harness."""
+
+    @property
+    def family(self) -> str:
+        """The design, without its options."""
+        return self.design.partition(",")[0]
 
     @property
     def key(self) -> tuple[str, str]:
@@ -31,16 +42,26 @@ class Data(BaseModel, frozen=True):
 
 class Manifest(BaseModel, frozen=True):
     format: int = FORMAT
-    workup: str
+    workup: str = Field(default_factory=lambda: version("workup"))
     benchmark: str
     data: Data
-    seed: int
+    seed: int = 0
     cases: int
-    repeats: int = Field(ge=1)
-    sampling: Sampling
+    repeats: int = Field(default=1, ge=1)
+    sampling: Sampling | None = None
+    """None for imported outputs."""
+    prices: dict[str, Price] = {}
     arms: tuple[Arm, ...]
     effective: dict[str, dict[str, JsonValue]] = {}
     """For each model, the settings that were really sent."""
+
+    @field_validator("benchmark")
+    @classmethod
+    def _found_from_anywhere(cls, name: str) -> str:
+        return f"{path}:{name.rpartition(':')[2]}" if (path := file_of(name)) else name
+
+    def planned(self, arm: Arm) -> int:
+        return arm.imported or self.cases * self.repeats
 
     def resumed_as(self, new: "Manifest") -> "Manifest":
         """A resume may add arms, cases or repeats, or move a server. Anything else would mix two runs."""
@@ -59,7 +80,13 @@ class Manifest(BaseModel, frozen=True):
             arms[arm.key] = arm
         if changes:
             raise WorkupError(f"This folder holds a different run: {'; '.join(changes)}. Use another --out.")
-        return new.model_copy(update={"arms": tuple(arms.values()), "effective": self.effective})
+        return new.model_copy(
+            update={
+                "arms": tuple(arms.values()),
+                "effective": self.effective,
+                "prices": self.prices | new.prices,
+            }
+        )
 
     def _fixed(self) -> dict[str, object]:
         return {
@@ -67,5 +94,6 @@ class Manifest(BaseModel, frozen=True):
             "the benchmark": self.benchmark,
             "the data": f"{self.data.version} ({self.data.rows} rows, hash {self.data.sha256[:12]})",
             "seed": self.seed,
-            **self.sampling.model_dump(),
+            "the source": "a run" if self.sampling else "an import",
+            **(self.sampling or Sampling()).model_dump(),
         }

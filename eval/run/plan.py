@@ -3,9 +3,8 @@
 import hashlib
 import inspect
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,23 +16,25 @@ from ...agents.models.providers import load_model
 from ...agents.models.sampling import Sampling
 from ...calculators import WorkupError
 from ...graphs import Design
-from ..analysis.results import StrPath
 from ..benchmark import Benchmark, Case, CaseT
 from ..names import explain, find_benchmark, find_design
-from .folder import Digests
-from .manifest import Arm, Data, Manifest
+from .budget import Price
+from .folder import describe_data
+from .manifest import Arm, Manifest
+from .settings import Served, Settings
 
 _T = TypeVar("_T")
-AnyDesign = str | Design | Callable[[BaseChatModel], Any]
 
 
 @dataclass(frozen=True)
 class Plan:
+    settings: Settings
     manifest: Manifest
     benchmark: Benchmark[Any]
     cases: Sequence[Case]
     models: dict[str, BaseChatModel]
     designs: dict[str, Design]
+    judge: BaseChatModel | None
 
 
 def sample(cases: Sequence[CaseT], limit: int | None, seed: int) -> list[CaseT]:
@@ -52,54 +53,29 @@ def sample(cases: Sequence[CaseT], limit: int | None, seed: int) -> list[CaseT]:
     return sorted(cases, key=lambda case: places[case.id])[:limit]
 
 
-def fingerprint(cases: Sequence[Case]) -> str:
-    lines = sorted(case.model_dump_json(context=Digests()) for case in cases)
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+def make_plan(settings: Settings) -> Plan:
+    benchmark = find_benchmark(settings.benchmark)
+    chosen = [benchmark.equip(find_design(each)) for each in settings.designs]
+    designs = _unique([(design.label, design) for design in chosen], "design")
+    found = [find_model(each, settings.sampling, settings.base_url) for each in settings.models]
+    models = _unique([(name, model) for name, model, _ in found], "model")
+    prices = {name: price for name, _, price in found if price}
+    if settings.budget.cost and (unpriced := models.keys() - prices):
+        raise WorkupError(f"A cost budget needs a price for {min(unpriced)}.")
+    if any(design.votes > 1 for design in chosen) and 0 in map(_temperature, models.values()):
+        raise WorkupError("Votes at temperature 0 would all be the same. Set a temperature, such as 0.7.")
+    judge = settings.judge and find_model(settings.judge, Sampling(), settings.base_url)[1]
 
-
-def make_plan(
-    benchmark: str,
-    *,
-    models: str | BaseChatModel | Sequence[str | BaseChatModel],
-    designs: AnyDesign | Sequence[AnyDesign],
-    data: StrPath | None = None,
-    labels: StrPath | None = None,
-    base_url: str | None = None,
-    limit: int | None = None,
-    repeats: int = 1,
-    seed: int = 0,
-    **sampling_settings: Any,
-) -> Plan:
-    for name, number in (("limit", limit), ("repeats", repeats)):
-        if number is not None and number < 1:
-            raise WorkupError(f"{name} must be at least 1.")
-    try:
-        sampling = Sampling(**sampling_settings)
-    except ValidationError as error:
-        raise WorkupError(explain(error)) from None
-    found = find_benchmark(benchmark)
-    chosen = [found.equip(find_design(each)) for each in _several(designs, "design")]
-    named_designs = _unique([(design.label, design) for design in chosen], "design")
-    named_models = _unique([_model(each, sampling, base_url) for each in _several(models, "model")], "model")
-    for model in named_models.values():
-        temperature = (
-            model.sampling.temperature
-            if isinstance(model, ChatModel)
-            else getattr(model, "temperature", None)
-        )
-        if temperature == 0 and any(design.votes > 1 for design in chosen):
-            raise WorkupError("Votes at temperature 0 would all be the same. Set a temperature, such as 0.7.")
-    dataset = found.load(Path(data) if data else None, Path(labels) if labels else None)
-    cases = sample(dataset.cases, limit, seed)
-    file, colon, name = benchmark.rpartition(":")
+    dataset = benchmark.load(settings.data, settings.labels)
+    cases = sample(dataset.cases, settings.limit, settings.seed)
     manifest = Manifest(
-        workup=version("workup"),
-        benchmark=f"{Path(file).resolve()}:{name}" if colon else name,
-        data=Data(version=dataset.version, sha256=fingerprint(dataset.cases), rows=len(dataset.cases)),
-        seed=seed,
+        benchmark=settings.benchmark,
+        data=describe_data(dataset),
+        seed=settings.seed,
         cases=len(cases),
-        repeats=repeats,
-        sampling=sampling,
+        repeats=settings.repeats,
+        sampling=settings.sampling,
+        prices=prices,
         arms=tuple(
             Arm(
                 model=name,
@@ -108,18 +84,28 @@ def make_plan(
                 options=design.model_dump(mode="json"),
                 source=_source(design),
             )
-            for name, model in named_models.items()
-            for label, design in named_designs.items()
+            for name, model in models.items()
+            for label, design in designs.items()
         ),
     )
-    return Plan(manifest, found, cases, named_models, named_designs)
+    return Plan(settings, manifest, benchmark, cases, models, designs, judge)
 
 
-def _several(given: Any, kind: str) -> list[Any]:
-    items = [given] if isinstance(given, str | BaseChatModel | Design) or callable(given) else list(given)
-    if not items:
-        raise WorkupError(f"Give at least one {kind}.")
-    return items
+def find_model(
+    given: object, sampling: Sampling, base_url: str | None
+) -> tuple[str, BaseChatModel, Price | None]:
+    if isinstance(given, BaseChatModel):
+        own = getattr(given, "model_name", None) or getattr(given, "model", None)
+        return given.name or (own if isinstance(own, str) else type(given).__name__), given, None
+    try:
+        served = Served.model_validate({"name": given} if isinstance(given, str) else given)
+    except ValidationError as error:
+        raise WorkupError(f"models: {explain(error, Served)}.") from None
+    return served.name, load_model(served.name, sampling, served.base_url or base_url), served.price
+
+
+def _temperature(model: BaseChatModel) -> object:
+    return model.sampling.temperature if isinstance(model, ChatModel) else getattr(model, "temperature", None)
 
 
 def _unique(named: Sequence[tuple[str, _T]], kind: str) -> dict[str, _T]:
@@ -127,13 +113,6 @@ def _unique(named: Sequence[tuple[str, _T]], kind: str) -> dict[str, _T]:
         if count > 1:
             raise WorkupError(f"The {kind} {name} is given twice. Two {kind}s need two names.")
     return dict(named)
-
-
-def _model(given: str | BaseChatModel, sampling: Sampling, base_url: str | None) -> tuple[str, BaseChatModel]:
-    if isinstance(given, str):
-        return given, load_model(given, sampling, base_url)
-    own = getattr(given, "model_name", None) or getattr(given, "model", None)
-    return given.name or (own if isinstance(own, str) else type(given).__name__), given
 
 
 def _source(design: Design) -> str | None:

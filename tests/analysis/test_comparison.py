@@ -3,9 +3,9 @@ import io
 
 import pyarrow.parquet
 import pytest
-from scripted import in_order, prompt_of, row
+from scripted import in_order, prompt_of, row, write_rows
 
-from workup.eval import compare, export, show
+from workup.eval import compare, export, frame, show
 from workup.eval.analysis.rows import encode
 
 FOUR = [row(n) for n in range(1, 5)]
@@ -61,3 +61,37 @@ def test_a_converted_answer_is_marked(server, run):
         True,
         1,
     )
+
+
+def test_passes_over_repeats(server, run):
+    server.script = in_order("25", "9", "25", "9")
+    metrics = compare(run(repeats=4, concurrency=1)).arms[0].metrics
+    # Of the six pairs from two right and two wrong answers, five hold a right one and one holds two.
+    expected = {"accuracy": 1 / 2, "pass@2": 5 / 6, "pass^2": 1 / 6, "pass@4": 1, "pass^4": 0}
+    assert {name: metrics[name].value for name in expected} == pytest.approx(expected)
+
+
+def test_accuracy_is_also_given_on_the_rows_that_pass_the_audit(server, run):
+    server.script = in_order("81 / 1.8^2 = 25")
+    mislabelled = row(2, Ground_Truth_Answer="40", Lower_Limit="38", Upper_Limit="42")
+    (arm,) = compare(run(rows=[row(1), mislabelled])).arms
+    assert (arm.metrics["accuracy"].value, arm.metrics["accuracy_audited"].value) == (0.5, 1)
+    assert arm.causes["label"] == 1
+
+
+def test_a_training_file_splits_calculators_into_seen_and_unseen(run, tmp_path):
+    train = write_rows(tmp_path / "train.csv", [row()])
+    (arm,) = compare(run(rows=[row(1), row(2, Calculator_ID=60), row(3, Calculator_ID=5)]), train=train).arms
+    assert {name: group.n for name, group in arm.groups["training"].items()} == {"seen": 1, "unseen": 2}
+
+
+@pytest.mark.parametrize(
+    ("form", "written"),
+    [("markdown", r"| vllm/a\|b_c"), ("latex", r"vllm/a|b\_c"), ("csv", "\nvllm/a|b_c direct,1,")],
+)
+def test_tables_are_written_for_papers(run, form, written):
+    assert written in compare(run(models=["vllm/a|b_c", "vllm/d"])).render(form)
+
+
+def test_rows_come_as_a_data_frame(run):
+    assert frame(run(rows=FOUR))["case_id"].tolist() == ["1", "2", "3", "4"]

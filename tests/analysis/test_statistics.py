@@ -39,7 +39,7 @@ def test_clustered_pairs_match_the_exact_sign_flip_test():
 
 
 def test_holms_correction():
-    # R: p.adjust(c(0.01, 0.04, 0.03, 0.005), "holm")
+    # In order: 0.005 × 4, 0.01 × 3, 0.03 × 2, and 0.04 raised to the 0.06 before it.
     assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
 
 

@@ -140,7 +140,7 @@ def test_a_preview_calls_no_model(server, tmp_path):
     text = preview(
         "medcalc", data=data, models="vllm/m", designs=["direct", "cot"], base_url=server.url, limit=3
     )
-    assert "6 attempts" in text
+    assert "3 of 10 cases" in text
     assert not server.requests
 
 

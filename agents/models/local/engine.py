@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import llguidance.numpy
@@ -58,7 +58,9 @@ class Engine:
 
     def submit(self, request: Request) -> None:
         with self._lock:
-            self._waiting.append(request)
+            # A follow-up goes first, while what it follows is still in memory.
+            follows = any(2 * _shared(request, kept) > len(request.tokens) for kept in list(self._finished))
+            (self._waiting.appendleft if follows else self._waiting.append)(request)
             if not self._working:
                 self._working = True
                 threading.Thread(target=self._work, name="workup-hf").start()
@@ -92,11 +94,12 @@ class Engine:
     def _admit(self) -> None:
         """Take requests in only as the pass has room, so that each finds the prompts before it read."""
         while self._waiting and sum(len(r.unread) for r in self._running) < self._pass_size:
-            request = self._waiting[0]
+            request = self._waiting.popleft()
             held = _size([*self._running, request])
             if self._running and held > self._capacity:
+                self._waiting.appendleft(request)
                 return
-            self._running.append(self._waiting.popleft())
+            self._running.append(request)
             donors = [*self._running, *self._finished]
             shared, donor = max(((_shared(request, donor), donor) for donor in donors), key=lambda x: x[0])
             with torch.inference_mode():
@@ -130,8 +133,8 @@ def _size(requests: Iterable[Request]) -> int:
 
 def _shared(request: Request, donor: Request) -> int:
     """The last token is always read afresh, since its logits are needed."""
-    pair: Any = [request.tokens[:-1], donor.tokens[: donor.memory.length]]
-    return len(commonprefix(pair))
+    pairs = zip(request.tokens[:-1], donor.tokens[: donor.memory.length], strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def _sample(request: Request, logits: torch.Tensor) -> int:

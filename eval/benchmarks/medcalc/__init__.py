@@ -1,24 +1,37 @@
 """MedCalc-Bench (Khandekar et al., NeurIPS 2024): one value from a note, by one of 55 calculators."""
 
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pydantic import JsonValue
+
 from ....agents.answers import AnswerForm
 from ....agents.trajectory import Trajectory
 from ....agents.turn import Oracle
-from ...benchmark import Ask, Benchmark, Dataset, Score
+from ...benchmark import Ask, Benchmark, Dataset, Imported, Score
+from ...diagnosis.calculation import diagnose, working_of
+from ...diagnosis.findings import Finding
+from ...diagnosis.prose import Transcript
+from ...tables import read_table
 from . import data as files
+from .audit import audit_case
 from .case import MedCalcCase
+from .ids import CALCULATORS
 from .measures import measures
+from .outputs import read_outputs
 
 if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
     from ....graphs import Design
 
 
 class MedCalc(Benchmark[MedCalcCase]):
     name = "medcalc"
     cluster_unit = "calculator"
+    audited = True
     case_type = MedCalcCase
 
     def load(self, data: Path | None, labels: Path | None) -> Dataset[MedCalcCase]:
@@ -41,6 +54,29 @@ class MedCalc(Benchmark[MedCalcCase]):
             expected=expected,
             values={"converted": float(reading.converted), **measures(case.reference(), exchange)},
         )
+
+    def diagnose(self, case: MedCalcCase, trajectory: Trajectory, transcript: JsonValue) -> Sequence[Finding]:
+        written = Transcript.model_validate(transcript) if transcript else None
+        return diagnose(case.reference(), trajectory.exchanges[0], written)
+
+    async def transcribe(
+        self, judge: "BaseChatModel", case: MedCalcCase, trajectory: Trajectory
+    ) -> JsonValue:
+        from ...diagnosis.prose.judge import transcribe
+
+        working = working_of(trajectory.exchanges[0])
+        return (await transcribe(judge, case.calculator, working)).model_dump(mode="json")
+
+    def doubt(self, case: MedCalcCase) -> str | None:
+        return suspect.reason if (suspect := audit_case(case)) else None
+
+    def read_outputs(self, path: Path, cases: Mapping[str, MedCalcCase], partial: bool) -> Sequence[Imported]:
+        return read_outputs(path, cases, partial)
+
+    def clusters_in(self, path: Path) -> frozenset[str]:
+        """Only the IDs are read, so a slip elsewhere in ten thousand training rows does no harm."""
+        ids = {row.integer("Calculator ID") for row in read_table(path, ["Calculator ID"])}
+        return frozenset(name for id_, name in CALCULATORS.items() if id_ in ids)
 
     def oracle(self, case: MedCalcCase) -> Oracle:
         inputs = {name: _as_text(value) for name, value in (case.reference().given or {}).items()}

@@ -1,0 +1,150 @@
+"""One arm's results, and their summary."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import get_args
+
+from pydantic import BaseModel
+
+from ...agents.trajectory import NOT_THE_MODELS, Outcome
+from ...calculators import WorkupError
+from ..diagnosis.findings import CAUSES, Cause
+from ..run.manifest import Arm
+from .results import Run, Scored
+from .statistics import Clustered, Estimate
+
+OUTCOMES: tuple[str, ...] = get_args(Outcome)[1:]
+_AMOUNTS = ("model_calls", "tool_calls", "input_tokens", "output_tokens", "seconds", "cost")
+"""The metrics that are not rates, even where they happen to lie between 0 and 1."""
+
+ByCase = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Group(Estimate):
+    n: int
+
+
+class ArmSummary(BaseModel):
+    name: str
+    model: str
+    design: str
+    n: int
+    """Finished attempts."""
+    planned: int
+    metrics: dict[str, Estimate]
+    groups: dict[str, dict[str, Group]]
+    """The headline metric, broken down."""
+    causes: dict[Cause, int]
+    """Wrong attempts, by their headline cause."""
+    right_for_wrong_reason: int
+    changed_verdicts: list[str]
+    """For an imported arm, the cases on which our verdict is not the recorded one."""
+
+
+@dataclass(eq=False)
+class ArmResults:
+    name: str
+    run: Run
+    arm: Arm
+
+    @cached_property
+    def scored(self) -> list[Scored]:
+        return [each for each in self.run.scored if (each.model, each.design) == self.arm.key]
+
+    @property
+    def planned(self) -> int:
+        return max(self.run.manifest.planned(self.arm), len(self.scored))
+
+    @cached_property
+    def by_case(self) -> Mapping[str, ByCase]:
+        """Each metric's value on each case, as the mean over its repeats. The headline comes first."""
+        values: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        bounded = any(each.outcome in NOT_THE_MODELS for each in self.scored)
+        for each in self.scored:
+            for metric, value in self._measures(each, bounded).items():
+                values[metric][each.case.id].append(value)
+        means = {metric: {id_: fmean(v) for id_, v in cases.items()} for metric, cases in values.items()}
+        return means | self._passes()
+
+    def _measures(self, each: Scored, bounded: bool) -> Mapping[str, float]:
+        measures = dict(self.run.benchmark.summarize(each.score))
+        headline, value = next(iter(measures.items()))
+        if bounded:
+            measures[f"{headline}_upper_bound"] = 1 if each.outcome in NOT_THE_MODELS else value
+        if self.run.benchmark.audited and each.case.id not in self.run.suspects:
+            measures[f"{headline}_audited"] = value
+        measures |= {outcome: float(each.outcome == outcome) for outcome in OUTCOMES}
+        if self.arm.imported is None:
+            measures |= dict(each.usage) | {"seconds": each.seconds}
+        if price := self.run.manifest.prices.get(each.model):
+            measures["cost"] = price.of(each.usage)
+        return measures
+
+    def _passes(self) -> dict[str, ByCase]:
+        """The chances that any, and that all, of k repeats are right: unbiased, as in Chen et al. (2021)."""
+        tries, right = Counter(s.case.id for s in self.scored), Counter[str]()
+        right.update(each.case.id for each in self.scored if each.score.correct)
+        passes: dict[str, ByCase] = {}
+        for k in range(2, max(tries.values(), default=0) + 1):
+            enough = {id_: n for id_, n in tries.items() if n >= k}
+            passes[f"pass@{k}"] = {
+                i: 1 - math.comb(n - right[i], k) / math.comb(n, k) for i, n in enough.items()
+            }
+            passes[f"pass^{k}"] = {i: math.comb(right[i], k) / math.comb(n, k) for i, n in enough.items()}
+        return passes
+
+    def clustered(self, values: ByCase) -> Clustered:
+        return Clustered(list(values.values()), [self.run.cases[id_].cluster for id_ in values])
+
+    def _estimate(self, metric: str, values: ByCase) -> Estimate:
+        is_rate = metric not in _AMOUNTS and all(0 <= value <= 1 for value in values.values())
+        return self.clustered(values).rate() if is_rate else self.clustered(values).amount()
+
+    def summary(self, seen: frozenset[str] | None = None) -> ArmSummary:
+        """`seen` is the clusters of a training file."""
+        headline, values = next(iter(self.by_case.items()), ("", dict[str, float]()))
+        parts: defaultdict[str, defaultdict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
+        for id_, value in values.items():
+            case = self.run.cases[id_]
+            training = {} if seen is None else {"training": "seen" if case.cluster in seen else "unseen"}
+            for kind, group in {**case.groups, **training}.items():
+                parts[kind][group][id_] = value
+        causes = Counter(each.cause for each in self.scored)
+        compared = [each for each in self.scored if each.recorded is not None]
+        return ArmSummary(
+            name=self.name,
+            model=self.arm.model,
+            design=self.arm.design,
+            n=len(self.scored),
+            planned=self.planned,
+            metrics={metric: self._estimate(metric, values) for metric, values in self.by_case.items()},
+            groups={
+                kind: {
+                    name: Group(**vars(self._estimate(headline, v)), n=len(v))
+                    for name, v in sorted(part.items())
+                }
+                for kind, part in parts.items()
+            },
+            causes={cause: causes[cause] for cause in CAUSES},
+            right_for_wrong_reason=sum(each.right_for_wrong_reason for each in self.scored),
+            changed_verdicts=[each.case.id for each in compared if each.recorded != each.score.correct],
+        )
+
+
+def arms_of(runs: Sequence[Run]) -> list[ArmResults]:
+    if not runs:
+        raise WorkupError("Give at least one run folder.")
+    if len(names := {run.benchmark.name for run in runs}) > 1:
+        raise WorkupError(f"These runs are of different benchmarks: {', '.join(sorted(names))}.")
+    distinct = {run.path.resolve(): run for run in runs}.values()
+    found = [(run, arm) for run in distinct for arm in run.manifest.arms]
+    counts = Counter(arm.key for _, arm in found)
+    return [
+        ArmResults(f"{arm.model} {arm.design}" + f" ({run.path})" * (counts[arm.key] > 1), run, arm)
+        for run, arm in found
+    ]

@@ -1,0 +1,125 @@
+"""Two arms on the same cases: the difference, where each case moved, and the effect of each option."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from statistics import fmean
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from ...agents.options import option_text
+from .arms import ArmResults, ByCase
+from .results import Scored
+from .statistics import holm
+
+
+class Difference(BaseModel):
+    """b minus a."""
+
+    a: str
+    b: str
+    metric: str
+    n: int
+    """Cases that both finished."""
+    difference: float
+    low: float
+    high: float
+    p: float
+    p_holm: float = 1
+
+
+class Pair(Difference):
+    moves: dict[str, dict[str, int]]
+    """Attempts by how they ended in a, and then in b: `correct`, a cause, or `not counted`."""
+
+    @property
+    def fixed(self) -> dict[str, int]:
+        return {
+            was: now["correct"] for was, now in self.moves.items() if was != "correct" and "correct" in now
+        }
+
+    @property
+    def introduced(self) -> dict[str, int]:
+        return {now: count for now, count in self.moves.get("correct", {}).items() if now != "correct"}
+
+
+class Effect(Difference):
+    """Of changing one option from a to b, as the mean over the pairs of arms that differ in nothing else."""
+
+    design: str
+    option: str
+    pairs: int
+
+
+_D = TypeVar("_D", bound=Difference)
+
+
+def ending(each: Scored) -> str:
+    return "correct" if each.score.correct else each.cause or "not counted"
+
+
+def _changes(a: ArmResults, b: ArmResults, metric: str) -> ByCase:
+    """An id in two runs is the same case only if nothing in it differs."""
+    first, second = a.by_case.get(metric, {}), b.by_case.get(metric, {})
+    both = [
+        id_ for id_ in first if id_ in second and (a.run is b.run or a.run.cases[id_] == b.run.cases[id_])
+    ]
+    return {id_: second[id_] - first[id_] for id_ in both}
+
+
+def _tested(arm: ArmResults, changes: ByCase, metric: str) -> dict[str, object]:
+    clustered = arm.clustered(changes)
+    found = clustered.difference()
+    interval = {"difference": found.value, "low": found.low, "high": found.high}
+    return {"metric": metric, "n": len(changes), "p": clustered.p_value(), **interval}
+
+
+def _corrected(differences: Iterator[_D]) -> list[_D]:
+    found = list(differences)
+    for each, corrected in zip(found, holm([each.p for each in found]), strict=True):
+        each.p_holm = corrected
+    return found
+
+
+def pairs(arms: Sequence[ArmResults], metric: str) -> list[Pair]:
+    endings = {arm: {(each.case.id, each.repeat): ending(each) for each in arm.scored} for arm in arms}
+
+    def each_pair() -> Iterator[Pair]:
+        for a, b in combinations(arms, 2):
+            if changes := _changes(a, b, metric):
+                moves: defaultdict[str, Counter[str]] = defaultdict(Counter)
+                for key, was in endings[a].items():
+                    if key[0] in changes and key in endings[b]:
+                        moves[was][endings[b][key]] += 1
+                yield Pair.model_validate(
+                    {"a": a.name, "b": b.name, "moves": moves, **_tested(a, changes, metric)}
+                )
+
+    return _corrected(each_pair())
+
+
+def effects(arms: Sequence[ArmResults], metric: str) -> list[Effect]:
+    contrasts: defaultdict[tuple[str, str, str, str], list[tuple[ArmResults, ArmResults]]] = defaultdict(list)
+    for a, b in combinations(arms, 2):
+        differing = [key for key, value in a.arm.options.items() if b.arm.options.get(key) != value]
+        if (
+            a.run is b.run
+            and (a.arm.model, a.arm.family) == (b.arm.model, b.arm.family)
+            and len(differing) == 1
+        ):
+            (option,) = differing
+            was, now = (option_text(each.arm.options.get(option)) for each in (a, b))
+            if (a.arm.family, option, now, was) in contrasts:
+                a, b, was, now = b, a, now, was
+            contrasts[a.arm.family, option, was, now].append((a, b))
+
+    def each_effect() -> Iterator[Effect]:
+        for (design, option, was, now), matched in contrasts.items():
+            changes = [_changes(a, b, metric) for a, b in matched if a.run is matched[0][0].run]
+            shared = [id_ for id_ in changes[0] if all(id_ in each for each in changes)]
+            if means := {id_: fmean(each[id_] for each in changes) for id_ in shared}:
+                named = {"design": design, "option": option, "a": was, "b": now, "pairs": len(changes)}
+                yield Effect.model_validate(named | _tested(matched[0][0], means, metric))
+
+    return _corrected(each_effect())

@@ -1,0 +1,62 @@
+"""`workup study`: a TOML file of models, designs and options, run as one comparison."""
+
+import tomllib
+from itertools import product
+from pathlib import Path
+from typing import Any, cast
+
+from ...calculators import WorkupError
+from ..analysis.results import Run, StrPath
+from ..names import find_design
+from ..tables import read_text
+from .evaluate import evaluate
+from .settings import Settings
+
+_MOST_DESIGNS = 256
+
+
+def study(file: StrPath, out: StrPath, *, progress: bool = True) -> Run:
+    """Run every arm of the study into the folder `out`. Calling it again resumes."""
+    return evaluate(**read_study(file), out=out, progress=progress)
+
+
+def read_study(file: StrPath) -> dict[str, Any]:
+    """The arguments of `evaluate` or `preview` that the file stands for. Paths start at its folder."""
+    path = Path(file)
+    try:
+        given = tomllib.loads(read_text(path))
+        given |= {key: _beside(path, given[key]) for key in ("benchmark",) if ".py:" in str(given.get(key))}
+        given |= {key: _beside(path, given[key]) for key in ("data", "labels") if key in given}
+        settings = Settings.of(**given)
+        designs = [design for entry in settings.designs for design in _designs(entry, path)]
+    except tomllib.TOMLDecodeError as error:
+        raise WorkupError(f"{path} is not TOML: {error}.") from None
+    except WorkupError as error:
+        raise WorkupError(f"{path}: {error}" if str(path) not in str(error) else error) from None
+    return given | {"designs": designs}
+
+
+def _beside(study_file: Path, name: object) -> object:
+    return str(study_file.parent / Path(name).expanduser()) if isinstance(name, str) else name
+
+
+def _designs(entry: object, path: Path) -> list[object]:
+    """One design for each combination of the options that are given as lists."""
+    options = dict(cast(dict[str, Any], entry)) if isinstance(entry, dict) else {"name": entry}
+    name = options.pop("name", None)
+    if not isinstance(name, str):
+        raise WorkupError('each of designs needs a name, such as name = "pipeline".')
+    axes = {key: cast(list[object], v) if isinstance(v, list) else [v] for key, v in options.items()}
+    for key in axes.keys() & {"examples", "calculators"}:
+        axes[key] = [
+            "+".join(str(_beside(path, p)) for p in str(v).split("+") if p) or None for v in axes[key]
+        ]
+    designs: list[object] = []
+    for values in product(*axes.values()):
+        if len(designs) == _MOST_DESIGNS:
+            raise WorkupError(f"the options of {name} make more than {_MOST_DESIGNS} designs.")
+        chosen = {key: value for key, value in zip(axes, values, strict=True) if value is not None}
+        designs.append(find_design(_beside(path, name) if ".py:" in name else name, **chosen))
+    if not designs:
+        raise WorkupError(f"an option of {name} is an empty list.")
+    return designs
