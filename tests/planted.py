@@ -8,8 +8,20 @@ import random
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
-from workup.calculators import Calculator, Choice, Day, Finding, InputError, Measure
+from workup.agents.trajectory import Claim, Exchange, ToolCall
+from workup.calculators import (
+    Calculator,
+    Choice,
+    Day,
+    Finding,
+    InputError,
+    Measure,
+    WorkupError,
+    catalogue,
+    get_calculator,
+)
 from workup.eval.benchmarks.medcalc import data
+from workup.eval.benchmarks.medcalc.audit import audit_case
 from workup.eval.benchmarks.medcalc.case import TOLERANCE, MedCalcCase
 from workup.eval.diagnosis.reference import Reference
 
@@ -82,8 +94,11 @@ def result(calculator, given):
         return None
 
 
-def patients(path, each=2, seed=0) -> list[Patient]:
-    """Up to `each` patients for every calculator in a MedCalc-Bench file."""
+def patients(path, each=2, seed=0, real_notes=False) -> list[Patient]:
+    """Up to `each` patients for every calculator in a MedCalc-Bench file.
+
+    With `real_notes` they keep their rows' notes, and come from rows whose entities the audit finds there.
+    """
     cases = list(data.load(path).cases)
     random.Random(seed).shuffle(cases)
     found = {}
@@ -91,7 +106,10 @@ def patients(path, each=2, seed=0) -> list[Patient]:
         group = found.setdefault(case.calculator_id, [])
         if len(group) < each and (reference := case.reference()).result and reference.result.value:
             given = dict(reference.given)
-            group.append(Patient(case, given, write_note(case.calculator, given)))
+            if not real_notes:
+                group.append(Patient(case, given, write_note(case.calculator, given)))
+            elif not audit_case(case.model_copy(update={"label": reference.result.value, "limits": None})):
+                group.append(Patient(case, given, case.note.text))
     return [patient for _, group in sorted(found.items()) for patient in group]
 
 
@@ -157,7 +175,7 @@ def _mistakes(patient, item, kind, rng):
             yield patient, None
     elif isinstance(item, Finding):
         if kind == "negation" and not right:
-            stated = right is False
+            stated = sentence(item, False) in patient.note
             yield patient if stated else _adding(patient, sentence(item, False)), True
         elif kind == "invented" and not right:
             silent = replace(patient, note=patient.note.replace(sentence(item, False), "").strip())
@@ -191,3 +209,108 @@ def _other_values(item, right, rng):
     for factor in rng.sample([0.45, 0.6, 0.75, 0.88, 1.12, 1.3, 1.6, 2.2], 8):
         other = float(round(number * factor, 0 if item.whole or number >= 20 else 2))
         yield (other, right[1]) if isinstance(right, tuple) else other
+
+
+FAULTS = ("none", "A", *B_KINDS, "C", "D", "label")
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """Work through our tools, with one of `FAULTS` planted in it."""
+
+    fault: str
+    reference: Reference
+    exchange: Exchange
+    answer: float | date | None
+    field: str | None = None
+
+
+def calculate(name, given) -> ToolCall:
+    """The event that a call of the calculator tool leaves."""
+    inputs = {key: value if isinstance(value, bool) else text_of(value) for key, value in given.items()}
+    arguments = {"calculator": name, "inputs": inputs}
+    try:
+        shown = str(get_calculator(name)(**inputs))
+    except WorkupError as error:
+        return ToolCall(node="", name="calculate", arguments=arguments, error=str(error))
+    return ToolCall(node="", name="calculate", arguments=arguments, result={"answer": shown})
+
+
+def exchange(turn, events, answer) -> Exchange:
+    shown = "N/A" if answer is None else f"{answer:%m/%d/%Y}" if isinstance(answer, date) else f"{answer:g}"
+    return Exchange(turn=turn, events=tuple(events), reply=f'{{"answer": "{shown}"}}')
+
+
+def structured(patient, fault, rng) -> Attempt | None:
+    """An attempt with this fault, in one of several styles of work. None if the patient allows none."""
+    name, given, reference, field = patient.calculator.name, patient.given, patient.reference, None
+    if fault in B_KINDS:
+        if not (planted := slip(patient, fault, rng)):
+            return None
+        given, reference, field = planted.given, planted.patient.reference, planted.field
+    elif fault == "label":
+        reference = (rng.random() < 0.5 and wrong_entity(patient, rng)) or wrong_label(patient, rng)
+    elif fault == "A":
+        if not (rule := _wrong_rule(patient, rng)):
+            return None
+        name, given = rule
+
+    answer = result(get_calculator(name), given)
+    if isinstance(answer, float) and patient.calculator.output == "decimal":
+        answer = float(f"{answer:.{rng.choice([3, 4, 6])}g}")
+    if fault == "C":
+        answer = rng.choice([None, *[wrong_label(patient, rng).label] * 4])
+    broken = [
+        ToolCall(node="", name="calculate", arguments='{"calculator": ', error="Not one JSON object."),
+        calculate("formula", given),
+        calculate(name, {f"{key}_value": value for key, value in given.items()}),
+    ]
+    if fault == "D":
+        events, answer = rng.sample(broken, 2), None
+    else:
+        before = rng.choice([[], rng.sample(broken, 1), _claims(given), _helper_call(name, given)])
+        events = [*before, calculate(name, given)]
+    return Attempt(fault, reference, exchange(patient.case.turn, events, answer), answer, field)
+
+
+def _claims(given):
+    return [
+        Claim(field=name, value=float(value[0]), unit=value[1])
+        if isinstance(value, tuple)
+        else Claim(field=name, value=value)
+        for name, value in given.items()
+    ]
+
+
+def _helper_call(name, given):
+    size = {key: given[key] for key in ("weight", "height") if key in given}
+    return [calculate("bmi", size)] if len(size) == 2 and name != "bmi" else []
+
+
+def _wrong_rule(patient, rng):
+    """Another convention or another calculator, with right inputs, and typical ones where it needs more."""
+    calculator = patient.calculator
+    rules = [
+        (calculator.name, patient.given | {item.name: option})
+        for item in calculator.inputs
+        if getattr(item, "convention", False)
+        for option in item.options
+    ]
+    others = [other for other in catalogue().values() if other is not calculator]
+    rng.shuffle(others)
+    others.sort(key=lambda other: -len(other.fields.keys() & patient.given.keys()))
+    for other in others:
+        if (other.output == "date") == (calculator.output == "date"):
+            shared = {name: value for name, value in patient.given.items() if name in other.fields}
+            rules.append((other.name, {i.name: _typical(i) for i in other.inputs if i.required} | shared))
+    for name, given in rules:
+        value = result(get_calculator(name), given)
+        if value is not None and patient.is_wrong(value):
+            return name, given
+    return None
+
+
+def _typical(item):
+    if isinstance(item, Measure):
+        return float(item.typical or round((item.low + item.high) / 2))
+    return item.options[0] if isinstance(item, Choice) else "01/15/2020"

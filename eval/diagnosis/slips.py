@@ -9,7 +9,7 @@ from ...tools.mentions import names_of
 from . import evidence
 from .evidence import Passage, Sighting
 from .reference import Answer, Reference
-from .values import Given, equal, number_of, plausible, replay, same, value_of
+from .values import Given, equal, number_of, plausible, replay, same, value_of, worked
 
 Verdict = Literal["gold", "agent", "open"]
 """Which value the note supports, where it supports just one."""
@@ -68,8 +68,11 @@ def _with_convention_named(reference: Reference, used: Given, complete: bool) ->
             continue
         for option in dict.fromkeys([gold.get(convention.name), *convention.options]):
             named = {**filled, name: gold[name], convention.name: option}
-            result = replay(calculator, named)
-            if isinstance(result, float) and math.isclose(result, got, rel_tol=0.004):
+            values = worked(calculator, named)
+            result = values.get(calculator.steps[-1].name)
+            steps = (values[step.name] for step in calculator.steps if step.unit == item.unit)
+            close = isinstance(result, float) and math.isclose(result, got, rel_tol=0.01)
+            if close and any(same(item, taken, step) for step in steps):
                 return named
     return used
 
@@ -77,7 +80,9 @@ def _with_convention_named(reference: Reference, used: Given, complete: bool) ->
 def doubts(reference: Reference) -> bool:
     """Whether the gold inputs, rather than the label, could be why the two disagree."""
     gold, calculator = reference.given or {}, reference.calculator
-    right = replay(calculator, gold)
+    if reference.result is None:
+        return True
+    right = reference.result.value
     for name, item in calculator.fields.items():
         if not evidence.checkable(item):
             if reference.relabelled and not _is_convention(item) and not _settled(reference, item):
@@ -85,7 +90,7 @@ def doubts(reference: Reference) -> bool:
             continue
         text = _text(reference, item)
         rivals = [replay(calculator, {**gold, name: seen.given}) for seen in evidence.statements(text, item)]
-        rivals = [rival for rival in rivals if rival is not None and rival != right]
+        rivals = [rival for rival in rivals if rival is not None and not reference.within(rival, right)]
         if reference.relabelled and any(map(reference.accepts, rivals)):
             return True
         unfounded = name in gold and not evidence.locate(text, item, gold[name])
