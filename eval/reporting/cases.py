@@ -1,0 +1,68 @@
+"""The case browser's data: a short row for each attempt, which points to its detail in the store."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..analysis.arms import ArmResults
+from ..analysis.pairs import ending
+from ..analysis.results import Run, Scored
+from ..benchmark import Case
+from ..run.folder import Attempt
+from .detail import Details
+from .store import Store
+
+
+class Cases:
+    def __init__(self, arms: Sequence[ArmResults]) -> None:
+        self.store = Store()
+        self._details = Details(self.store)
+        self._cases: list[dict[str, Any]] = []
+        self._versions: defaultdict[str, list[tuple[Case, int]]] = defaultdict(list)
+        runs = dict.fromkeys(arm.run for arm in arms)
+        rows = [row for run in runs for row in self._rows(run, arms)]
+        rows.sort(key=lambda row: (row["case"], row["arm"], row["repeat"]))
+        self.index = {"cases": self._cases, "attempts": rows}
+
+    def _rows(self, run: Run, arms: Sequence[ArmResults]) -> Iterator[dict[str, Any]]:
+        numbers = {arm.arm.key: number for number, arm in enumerate(arms) if arm.run is run}
+        scored = {(each.model, each.design, each.case.id, each.repeat): each for each in run.scored}
+        attempted = {each.case.id for each in run.scored}
+        places = {id_: self._place(case, run) for id_, case in run.cases.items() if id_ in attempted}
+        for attempt in run.attempts():
+            # A run in progress may have finished more since it was scored.
+            if each := scored.get(attempt.key):
+                where = {"case": places[each.case.id], "arm": numbers[each.model, each.design]}
+                yield where | self._row(run, attempt, each)
+
+    def _place(self, case: Case, run: Run) -> int:
+        """An id in two runs is one case only if nothing in it differs, as in the paired differences."""
+        versions = self._versions[case.id]
+        for known, place in versions:
+            if known == case:
+                return place
+        detail = {"doubt": run.suspects.get(case.id), "panels": run.benchmark.panels().case(case)}
+        versions.append((case, len(self._cases)))
+        self._cases.append(
+            {
+                "id": case.id,
+                "groups": {run.benchmark.cluster_unit: case.cluster, **case.groups},
+                "suspect": case.id in run.suspects,
+                "detail": self.store.put(detail),
+            }
+        )
+        return versions[-1][1]
+
+    def _row(self, run: Run, attempt: Attempt, each: Scored) -> dict[str, Any]:
+        score, finding = each.score, each.finding
+        panels = run.benchmark.panels().attempt(each.case, attempt.trajectory, score)
+        return {
+            "repeat": each.repeat,
+            "ending": ending(each),
+            "lucky": each.right_for_wrong_reason,
+            "answer": each.outcome.replace("_", " ") if score.answer is None else score.answer,
+            "expected": score.expected,
+            "why": ": ".join(filter(None, [finding.kind, finding.field])) if finding else "",
+            "fields": sorted({found.field for found in score.findings if found.field}),
+            "detail": self._details.put(attempt.trajectory, each, panels),
+        }
