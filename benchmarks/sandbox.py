@@ -13,7 +13,7 @@ from workup.tools.sandbox import Execution, run_python
 
 PROGRAMS = {
     "math": "import math\nprint(round(math.sqrt(180 * 80 / 3600), 2))",
-    "dateutil": "from dateutil.parser import parse\nprint((parse('3/3/2024') - parse('3/1/2024')).days * 1.0)",
+    "dateutil": "from dateutil.parser import parse\nprint(parse('3/2/2024').day * 1.0)",
     "numpy": "import numpy as np\nprint(np.sqrt(180 * 80 / 3600))",
     "sympy": "import sympy\nprint(float(sympy.sqrt(sympy.Rational(180 * 80, 3600))))",
 }

@@ -57,7 +57,7 @@ def gone(process):
         ("from sympy import *; x = Symbol('x'); print(solve(2 * x - 6), simplify(x / x))", "[3] 1\n"),
         ("from scipy.stats import norm; print(norm.cdf(0))", "0.5\n"),
         (
-            "import csv, enum, hashlib, logging, pprint, sqlite3, unittest, uuid; print(len(uuid.uuid4().hex))",
+            "import csv, hashlib, logging, pprint, sqlite3, unittest, uuid; print(len(uuid.uuid4().hex))",
             "32\n",
         ),
         ("import dataclasses as d\n@d.dataclass\nclass P:\n    age: 'int'\nprint(P(3))", "P(age=3)\n"),

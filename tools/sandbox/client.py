@@ -48,7 +48,7 @@ class _Server:
         with far:
             self.process = subprocess.Popen(
                 [sys.executable, "-SP", "-Xutf8", "-c", _BOOT, str(Path(__file__).parent), settings],
-                stdin=far,
+                stdin=far.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 cwd="/",

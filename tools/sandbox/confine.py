@@ -46,7 +46,7 @@ def prepare(standard: Iterable[str], libraries: Iterable[ModuleSpec]) -> Confine
     """Raises if this system cannot confine a process."""
     folders = [path for path in map(Path, standard) if path.exists()]
     readable = [path for path in _readable(folders, libraries) if path.exists()]
-    return (_seatbelt if sys.platform == "darwin" else _linux)(folders, readable)
+    return (_seatbelt if os.uname().sysname == "Darwin" else _linux)(folders, readable)
 
 
 def _readable(standard: list[Path], libraries: Iterable[ModuleSpec]) -> Iterable[Path]:
