@@ -36,9 +36,11 @@ def blame(reference: Reference, truth: Given, slips: list[Slip], answer: Answer 
     alone = {slip.name: replay(calculator, {**truth, slip.name: slip.taken}) for slip in slips}
     if got is None:
         alone |= {slip.name: None for slip in slips if not _usable(calculator, truth, slip)}
-    elif spare := [slip for slip in slips if slip.taken is None and alone[slip.name] is None]:
-        # Another slip made these needless, as a wrong choice of weight does the height.
-        return blame(reference, truth, [slip for slip in slips if slip not in spare], answer)
+    else:
+        # Another slip can make an input needless, as a wrong choice of weight does the height.
+        needed = [slip for slip in slips if slip.taken is not None or alone[slip.name] is not None]
+        if len(needed) < len(slips):
+            return blame(reference, truth, needed, answer)
     mended = {slip.name: replay(calculator, {**taken, slip.name: slip.right}) for slip in slips}
     telling = [slip for slip in slips if alone[slip.name] != right or mended[slip.name] != got]
     if len(telling) > 1 and got is not None and calculator.output == "score":

@@ -41,9 +41,10 @@ def places(note: str, item: Input, given: object) -> list[Sighting]:
 
 def locate(note: str, item: Input, given: object) -> Sighting | None:
     """Where the note could mean this value of the input."""
-    if isinstance(item, Measure) and (seen := verbatim(note, item, given)):
-        return seen
-    return next((seen for seen in places(note, item, given) if seen.tie != "foreign"), None)
+    if not isinstance(item, Measure):
+        return next(iter(places(note, item, given)), None)
+    possible = (seen for seen in measured(note, item, given) if seen.tie != "foreign")
+    return verbatim(note, item, given) or next(possible, None)
 
 
 def checkable(item: Input) -> bool:
@@ -80,7 +81,7 @@ def _choices(note: str, item: Choice) -> Iterator[Sighting]:
 _CLAUSE = re.compile(r"[.;:](?:\s|$)|\n|\b(?:but|however|although|though|except|apart from)\b", re.IGNORECASE)
 _DENIED_BEFORE = re.compile(
     r"\b(?:no|not|nor|neither|never|without|den(?:y|ies|ied|ying)"
-    r"|negative for|absence of|free of)\b|n't\b",
+    r"|negative for|absence of|lack of|(?:free|devoid|clear) of)\b|n't\b",
     re.IGNORECASE,
 )
 _DENIED_AFTER = re.compile(
@@ -107,8 +108,9 @@ def _findings(note: str, item: Finding) -> Iterator[Sighting]:
             yield Sighting(True, (name.start(), end))
 
 
+_HAS = re.compile(r"\b(?:history|has|with|known|diagnosed|significant for)\b", re.IGNORECASE)
 _HEDGE = re.compile(
-    r"\b(?:family|mother|father|brother|sister|parent|possibl|suspect|risk|concern|rule out|gestational|pre"
+    r"\b(?:family|mother|father|brother|sister|parent|any\b|possibl|suspect|risk|concern|rule out|gestational|pre"
     r"-|pulmonary|portal|insipidus|heat|if\b|\?)",
     re.IGNORECASE,
 )
@@ -127,9 +129,10 @@ def settles(note: str, item: Finding, present: bool) -> Sighting | None:
     plain = re.fullmatch(rf"(?:history of )?(?:congestive )?{name}(?: mellitus)?", item.label)
     for each in seen:
         start, end = each.passage
-        lead = _CLAUSE.split(note[max(0, start - 60) : start])[-1]
         if not present:
             return each if end - start <= 45 else None
-        if plain and name in note[start:end].lower() and not _HEDGE.search(lead + note[start : end + 12]):
+        lead = _CLAUSE.split(note[max(0, start - 200) : start])[-1]
+        qualified = _HEDGE.search(lead + note[start : end + 12]) or _DENIED_BEFORE.search(lead)
+        if plain and name in note[start:end].lower() and _HAS.search(lead[-60:]) and not qualified:
             return each
     return None

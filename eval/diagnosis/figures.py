@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Literal
 
 from ...calculators import Analyte, Measure, catalogue
 from ...calculators.units import UnitError, convert, is_unit
 from ...tools.mentions import names_of, pattern_of, unit_after
 from ...tools.quotes import Number, numbers_in
-from .values import number_of, plausible, same, value_of
+from .values import covers, number_of, plausible, same, value_of
 
 Passage = tuple[int, int]
 
@@ -35,6 +36,10 @@ _COMPOUND = re.compile(
     r"""\d+[ -]?(?:ft|feet|foot|['’′]|years?|lbs?|pounds)\.?[ ,-]{0,2}(?:and )?\d+(?:\.\d+)?"""
     r"""(?:[ -]?(?:inches|inch|in\b|["”″]|months?|oz|ounces))?"""
 )
+_LONG_UNIT = re.compile(r" ?(?:[x×*]|°|deg|10\^)")
+"""How a unit of several words begins."""
+_DOTTED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+"""Much of the world writes 127,000 as 127.000."""
 _USUAL_UNITS = (
     *("mmol/L", "µmol/L", "pmol/L", "g/L", "mg/L", "/µL", "/L", "kPa", "°F"),
     *("lb", "g", "m", "in", "s", "months", "weeks", "days"),
@@ -76,8 +81,7 @@ def verbatim(note: str, item: Measure, given: object) -> Sighting | None:
         case _:
             return None
     unnamed = None
-    grouped = f"{number:,g}"
-    for digits in dict.fromkeys([f"{number:g}", grouped, grouped.replace(",", ".")]):
+    for digits in dict.fromkeys([f"{number:g}", f"{number:,g}"]):
         at = -1
         while (at := note.find(digits, at + 1)) >= 0:
             after = _AFTER_DIGITS.match(note, at + len(digits))
@@ -139,36 +143,54 @@ def holds(note: str, number: float) -> bool:
 
 
 def measured(note: str, item: Measure, given: object) -> Iterator[Sighting]:
-    """Each number that could be this value, in whatever unit and under whatever name."""
+    """Each number that could be this value, in whatever unit. Those near its name come first."""
     value, written = value_of(item, given), number_of(given)
     if not isinstance(value, float) or value != value:
         return
-    near = set(_near_names(note, item))
-    sizes = [(value - zero) / scale for zero, scale in _scales(item.unit, item.analyte).values()]
-    for at, (number, span) in enumerate(_numbers(note)):
-        could_be = number == written or any(abs(number - size) <= 0.05 * size for size in sizes)
-        if not (could_be or at in near or _COMPOUND.match(note, span.start)):
-            continue
+    near = list(_near_names(note, item))
+    for at in chain(near, _elsewhere(note, item, value, written, near)):
+        number, span = _numbers(note)[at]
         seen = _sighting(note, item, at)
         if not isinstance(seen.given, float):
             if same(item, seen.given, given):
                 yield seen
         elif seen.tie == "own":
-            # No unit is written, so any could be meant.
-            units = _scales(item.unit, item.analyte) if could_be else ()
             if number == written or same(item, number, given):
                 yield seen
-            elif any(same(item, (number, unit), given) for unit in units):
+            elif any(same(item, (number, unit), given) for unit in _scales(item.unit, item.analyte)):
+                # No unit is written, so another could be meant.
                 yield replace(seen, tie="open") if plausible(item, number) else seen
-        elif number in (value, written) and (
+        elif (number == written or covers(item, given, number)) and (
             seen.tie == "foreign" or at in near or not _has_unit(note, span.end)
         ):
             yield seen
 
 
+def _elsewhere(
+    note: str, item: Measure, value: float, written: float | None, near: list[int]
+) -> Iterator[int]:
+    """The other numbers worth reading, likeliest first, since trying a unit for the first time is slow."""
+    rest = {at: number for at, number in enumerate(_numbers(note)) if at not in near}
+    likely = [
+        at for at, (number, _) in rest.items() if number == written or abs(number - value) <= value / 20
+    ]
+    yield from likely
+    for at, (_, span) in rest.items():
+        if at not in likely and (
+            _COMPOUND.match(note, span.start)
+            or _LONG_UNIT.match(note, span.end)
+            or _agrees(_word_after(note, span.end), item.unit, item.unit, item.analyte) is not None
+        ):
+            yield at
+
+
+def _word_after(note: str, at: int) -> str:
+    word = re.match(r"[ -]?([^\s,;.()-]+)", note[at : at + 20])
+    return word[1] if word else ""
+
+
 def _has_unit(note: str, at: int) -> bool:
-    following = re.match(r"[ -]?([^\s,;.()-]+)", note[at : at + 20])
-    return following is not None and following[1] not in ("in", "a") and is_unit(following[1])
+    return (word := _word_after(note, at)) not in ("in", "a") and is_unit(word)
 
 
 @cache
@@ -186,6 +208,8 @@ def _sighting(note: str, item: Measure, at: int) -> Sighting:
     """The note's number at this place, read as a value of the measurement."""
     numbers = _numbers(note)
     number, (start, end, _) = numbers[at]
+    if _DOTTED.fullmatch(note, start, end) and not unit_after(note, end, number, item):
+        number *= 1000 if unit_after(note, end, number * 1000, item) else 1
     given: object = number
     if (compound := _COMPOUND.match(note, start)) and plausible(item, compound[0]):
         given, end, unit = compound[0], compound.end(), "compound"

@@ -10,18 +10,16 @@ With F the published formula, x* the gold inputs and x the agent's:
 `values.replay` is F itself, and `values.same` and `values.rounds_to` compare at rounding precision.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import product
 
-from ...calculators import Calculator, Input, catalogue
-from ...calculators import Finding as Sign
 from . import evidence
 from .blame import blame, tolerated
 from .findings import Finding
 from .reference import Answer, Reference
 from .slips import Slip, compare, doubts
 from .values import Given, replay, rounds_to, show, title
+from .variants import alternatives
 
 __all__ = ["alternatives", "input_findings", "label_finding", "rule_finding", "together", "tolerated"]
 
@@ -113,38 +111,11 @@ def rule_finding(reference: Reference, given: Given, value: Answer) -> Finding |
     return None
 
 
-def alternatives(reference: Reference, given: Given) -> Iterator[tuple[str, str, Answer]]:
-    """The kind, description and result of each known variant, then of each other equation that fits."""
-    calculator = reference.calculator
-    for variant in calculator.variants:
-        unknown = [item for item in variant.inputs if item.name not in given]
-        for extra in product(*(_guesses(reference, item) for item in unknown)):
-            filled = {**given, **{item.name: each for item, each in zip(unknown, extra, strict=True)}}
-            if (result := replay(calculator.varied(variant), filled)) is not None:
-                yield "known variant", variant.description, result
-    for other in catalogue().values():
-        if _could_stand_in(other, calculator, given) and (result := replay(other, given)) is not None:
-            yield "wrong calculator", f"another calculator, {other.title}", result
-
-
 def together(reference: Reference, findings: Sequence[Finding], answer: Answer | None) -> list[Finding]:
     """The findings; but if the answer is wrong and none of them mattered alone, they all did."""
     if reference.scores(answer) or not reference.consistent or any(f.mattered for f in findings):
         return list(findings)
     return [replace(finding, mattered=True) for finding in findings]
-
-
-def _guesses(reference: Reference, item: Input) -> list[object]:
-    """The values that an agent may have given to an input that only a variant reads."""
-    if isinstance(item, Sign):
-        return [False, True]
-    return [*(seen.given for seen in evidence.statements(reference.note, item)[:3]), None]
-
-
-def _could_stand_in(other: Calculator, calculator: Calculator, given: Given) -> bool:
-    alike = other is not calculator and other.output == calculator.output != "score"
-    required = [item.name for item in other.inputs if item.required]
-    return alike and bool(required) and all(given.get(name) is not None for name in required)
 
 
 def _mistaken_entity(

@@ -4,12 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from ...calculators import Choice, Finding, Input, Measure
+from ...calculators import Choice, Finding, Input, Measure, Value
 from ...tools.mentions import names_of
 from . import evidence
 from .evidence import Passage, Sighting
 from .reference import Answer, Reference
 from .values import Given, equal, number_of, plausible, replay, same, value_of, worked
+from .variants import alternatives
 
 Verdict = Literal["gold", "agent", "open"]
 """Which value the note supports, where it supports just one."""
@@ -32,7 +33,7 @@ class Slip:
 def compare(reference: Reference, used: Given, answer: Answer | None, complete: bool) -> list[Slip]:
     """Each input on which the agent and the gold differ. The note is read only for those."""
     gold, slips = reference.given or {}, list[Slip]()
-    known = reference.result.values if reference.result else {}
+    known = reference.result.values if reference.result else dict[str, Value]()
     used = _with_convention_named(reference, used, complete)
     for name, item in reference.calculator.fields.items():
         taken, right = used.get(name), gold.get(name)
@@ -78,23 +79,25 @@ def _with_convention_named(reference: Reference, used: Given, complete: bool) ->
 
 
 def doubts(reference: Reference) -> bool:
-    """Whether the gold inputs, rather than the label, could be why the two disagree."""
+    """Whether the label could be right, although it disagrees with the formula on the gold inputs."""
     gold, calculator = reference.given or {}, reference.calculator
     if reference.result is None:
         return True
     right = reference.result.value
+    if reference.relabelled and any(reference.accepts(each) for _, _, each in alternatives(reference, gold)):
+        return True  # The correction may follow another convention.
     for name, item in calculator.fields.items():
         if not evidence.checkable(item):
             if reference.relabelled and not _is_convention(item) and not _settled(reference, item):
                 return True
             continue
         text = _text(reference, item)
+        unfounded = name in gold and not evidence.locate(text, item, gold[name])
+        if not (unfounded or reference.relabelled):
+            continue
         rivals = [replay(calculator, {**gold, name: seen.given}) for seen in evidence.statements(text, item)]
         rivals = [rival for rival in rivals if rival is not None and not reference.within(rival, right)]
-        if reference.relabelled and any(map(reference.accepts, rivals)):
-            return True
-        unfounded = name in gold and not evidence.locate(text, item, gold[name])
-        if unfounded and (rivals or reference.relabelled):
+        if (rivals or reference.relabelled) if unfounded else any(map(reference.accepts, rivals)):
             return True
     return False
 

@@ -141,9 +141,11 @@ class _Work:
     def _shared(self, call: Call) -> dict[str, object]:
         """What a call of another calculator shows about the inputs of the right one."""
         other, fields = catalogue().get(call.calculator), self.calculator.fields
+        if other is None:
+            return {}
         return {
             name: call.inputs.get(name)
-            for name, item in (other.fields if other else {}).items()
+            for name, item in other.fields.items()
             if name in fields and evidence.checkable(item) and type(item) is type(fields[name])
             if item.required or name in call.inputs
         }

@@ -75,7 +75,7 @@ def number_of(given: object) -> float | None:
             return float(given) if abs(given) < 1e300 else None
         case str():
             return next((found.value for found in numbers_in(given[:80])), None)
-        case [int() | float() | str() as number, _]:
+        case [int() | float() | str() as number, str() | None]:
             return number_of(number)
         case _:
             return None
@@ -92,7 +92,7 @@ def rounds_to(exact: Answer, written: Answer) -> bool:
     if isinstance(exact, date) or isinstance(written, date):
         return exact == written
     slack = _half_digit(written)
-    if written.is_integer():
+    if written % 1 == 0:
         slack = min(slack, max(0.05, abs(exact) * _COARSEST))
     return abs(exact - written) <= slack + 1e-9 * max(1, abs(exact))
 
@@ -128,7 +128,7 @@ def _blur(item: Input, given: object, value: float) -> float:
     if item.unit == "°C":  # Fahrenheit has another zero, and no inexact factor.
         return _half_digit(number) * (1 if number == value else 5 / 9)
     rounding = _half_digit(number) * scale
-    if number.is_integer():
+    if number % 1 == 0:
         rounding = min(rounding, max(0.05 * scale, abs(value) * _COARSEST))
     return rounding + abs(value) * _CONSTANTS * (number != value)
 

@@ -137,6 +137,13 @@ def test_a_corrected_label_that_the_note_could_support_is_not_called_wrong():
     assert input_findings(corrected, SIZE | {"weight": 97.2}, 30.0) == []
 
 
+def test_a_corrected_label_that_follows_another_convention_is_not_called_wrong():
+    note = "Her last menstrual period was on 03/01/2021, and her cycle length is 21 days."
+    case = reference("conception_date", {"last_period": "03/01/2021"}, date(2021, 3, 8), note)
+    assert label_finding(case, date(2021, 3, 15)).cause == "label"
+    assert label_finding(replace(case, relabelled=True), date(2021, 3, 15)) is None
+
+
 def test_where_the_note_supports_the_agent_and_not_the_gold_the_label_is_wrong():
     note = "He weighs 97.2 kg, with a pulse of 81. His height is 180 cm."
     case = reference("bmi", SIZE, 25.0, note)

@@ -32,7 +32,7 @@ def audit(data: Path | str, labels: Path | str | None = None) -> list[Suspect]:
 
     A corrected label comes with no entities of its own. One that agrees with the original row's entities is
     audited like the original. One that does not may have put those entities right, so it is suspect only
-    where the note bears all of them out.
+    where the note bears all of them out and no known variant of the rule gives the label.
     """
     cases = files.load(Path(data)).cases
     if labels is None:
@@ -128,9 +128,10 @@ def _impossible(reference: Reference, given: Given) -> Iterator[str]:
 def _against_note(reference: Reference, given: Given, item: Input) -> str | None:
     """Why an entity is at odds with the note, if that could change the answer."""
     written, note = given[item.name], reference.note
-    if not isinstance(item, Measure | Day) or evidence.locate(note, item, written):
+    if not isinstance(item, Measure | Day):
         return None
-    if equal(value_of(item, written), item.fallback):
+    seen = evidence.locate(note, item, written)
+    if (seen and not _rounds(item, written, seen)) or equal(value_of(item, written), item.fallback):
         return None
     entity = f"{title(item)} {show(item, written)}"
     right = replay(reference.calculator, given)
@@ -151,3 +152,13 @@ def _against_note(reference: Reference, given: Given, item: Input) -> str | None
     if item.name in _DERIVED or not plausible(item, written):
         return None
     return f"The entities have {entity}, which is not in the note."
+
+
+def _rounds(item: Input, written: object, seen: evidence.Sighting) -> bool:
+    """Whether an entity is coarser than the note's value, and so may have crossed a threshold."""
+    if seen.given is written or seen.tie != "own" or isinstance(seen.given, float):
+        return False
+    value, stated = value_of(item, written), value_of(item, seen.given)
+    if not isinstance(value, float) or not isinstance(stated, float):
+        return False
+    return not covers(item, seen.given, value) and abs(value - stated) > 0.01 * stated
