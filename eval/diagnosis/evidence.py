@@ -81,7 +81,7 @@ def _choices(note: str, item: Choice) -> Iterator[Sighting]:
 _CLAUSE = re.compile(r"[.;:](?:\s|$)|\n|\b(?:but|however|although|though|except|apart from)\b", re.IGNORECASE)
 _DENIED_BEFORE = re.compile(
     r"\b(?:no|not|nor|neither|never|without|den(?:y|ies|ied|ying)"
-    r"|negative for|absence of|lack of|(?:free|devoid|clear) of)\b|n't\b",
+    r"|negative for|absence of|lack of|(?:free|void|devoid|clear) of)\b|n't\b",
     re.IGNORECASE,
 )
 _DENIED_AFTER = re.compile(
@@ -110,8 +110,8 @@ def _findings(note: str, item: Finding) -> Iterator[Sighting]:
 
 _HAS = re.compile(r"\b(?:history|has|with|known|diagnosed|significant for)\b", re.IGNORECASE)
 _HEDGE = re.compile(
-    r"\b(?:family|mother|father|brother|sister|parent|any\b|possibl|suspect|risk|concern|rule out|gestational|pre"
-    r"-|pulmonary|portal|insipidus|heat|if\b|\?)",
+    r"\b(?:family|mother|father|brother|sister|parent|any\b|possibl|suspect|risk|concern|rule out"
+    r"|gestational|pre-|pulmonary|portal|insipidus|heat|if\b|\?)",
     re.IGNORECASE,
 )
 
