@@ -73,6 +73,12 @@ def test_sound_work_raises_no_alarm(case, text, answer):
         (CLEARANCE, latex("60", "4800", "41.2"), 41.2, [("C", "arithmetic")]),
         (CLEARANCE, latex("60", "5800", "42.8"), 42.8, [("C", "arithmetic")]),
         (CLEARANCE, "CrCl = (140 - 60) × 60 × 0.85 / (72 × 141.4) = 0.40", 0.4, [("B", "unit")]),
+        (
+            CLEARANCE,
+            "Her weight is 60 lb, which is 27.2 kg. (140 - 60) * 27.2 * 0.85 / (72 * 1.6) = 16.06",
+            16.06,
+            [("B", "unit")],
+        ),
         (CLEARANCE, "CrCl = (140 - 60) x 60 / (72 x 1.6) = 41.67", 41.67, [("A", "known variant")]),
         (CLEARANCE, "(150 - 60) * 60 * 0.85 / (72 * 1.6) = 39.84", 39.84, [("A", "wrong formula")]),
         (

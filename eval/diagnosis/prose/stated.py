@@ -7,7 +7,7 @@ from datetime import date
 from functools import lru_cache
 
 from ....calculators import Calculator, Choice, Day, Input, Measure, Value
-from ....tools.mentions import names_of
+from ....tools.mentions import names_of, unit_after
 from ....tools.quotes import Number, numbers_in
 from .. import evidence
 from ..reference import Answer, Reference
@@ -44,6 +44,9 @@ def shows(text: str, item: Input, given: object) -> bool:
             and text[end : end + 4].lstrip().startswith(unit)
             for unit, size in sizes.items()
         ):
+            unit = unit_after(text, end, found, item) if found == written else ""
+            if unit and not same(item, (found, unit), given):
+                continue  # The right digits in the wrong unit.
             has_unit = re.match(r" ?[^\W\d]", text[end : end + 2])
             if has_unit or not _OPERATOR.search(text, max(start - 3, 0), end + 3):
                 return True
