@@ -131,7 +131,8 @@ class Trajectory(BaseModel, frozen=True):
     @property
     def outcome(self) -> Outcome:
         """That of the first turn that went unanswered, if any did."""
-        return next((e.outcome for e in self.exchanges if e.outcome != "answered"), "answered")
+        unanswered = [exchange for exchange in self.exchanges if exchange.outcome != "answered"]
+        return unanswered[0].outcome if unanswered else "answered"
 
     @property
     def _votes(self) -> Iterator[Exchange]:

@@ -1,7 +1,7 @@
 """Checking claims against the note, and mending those that the note itself puts right."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 
 from ..calculators import Choice, Day, Finding, Input, InputError, Measure, Value
@@ -16,7 +16,7 @@ def given(claim: Claim) -> bool | float | str | None:
     """A claim as a calculator takes it."""
     if not claim.unit or isinstance(claim.value, bool | None):
         return claim.value
-    if isinstance(claim.value, float):
+    if not isinstance(claim.value, str):
         return f"{claim.value:.12g} {claim.unit}"
     return claim.value if re.search(r"[^\d\s.,+−-]", claim.value) else f"{claim.value} {claim.unit}"
 
@@ -98,7 +98,7 @@ def mend(claim: Claim, item: Input, turn: Turn) -> Claim | None:
     return None
 
 
-def _changes(claim: Claim, item: Input, turn: Turn) -> Iterator[dict[str, object]]:
+def _changes(claim: Claim, item: Input, turn: Turn) -> Iterator[Mapping[str, object]]:
     if claim.value is None or isinstance(item, Finding):
         return
     if isinstance(item, Day):

@@ -210,6 +210,7 @@ def _scale(registry: Any, source: Unit, target: Unit, analyte: Analyte | None) -
     return above / below / (to_above / to_below)
 
 
+@lru_cache(maxsize=1024)
 def _size(registry: Any, factors: Factors) -> tuple[Fraction, str]:
     """The product of the factors in base units, and the name of those units."""
     product = registry.Quantity(Fraction(1))

@@ -59,6 +59,35 @@ class Imported:
     """The other harness's verdict."""
 
 
+@dataclass(frozen=True)
+class Panel:
+    """A table, a text or both, for the report. All of it is shown as plain text."""
+
+    title: str
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    labels: int = 1
+    """How many columns at the left hold words. The rest hold figures."""
+    flagged: Sequence[int] = ()
+    """The rows to draw the eye to."""
+    text: str = ""
+    note: str = ""
+
+
+class Panels(Generic[CaseT]):
+    """What a benchmark adds to the report. Each run gets its own."""
+
+    def overview(self, arms: Mapping[str, Sequence[tuple[CaseT, Score]]]) -> Sequence[Panel]:
+        """`arms` has each arm's finished attempts, under its name."""
+        return ()
+
+    def case(self, case: CaseT) -> Sequence[Panel]:
+        return ()
+
+    def attempt(self, case: CaseT, trajectory: Trajectory, score: Score) -> Sequence[Panel]:
+        return ()
+
+
 class Benchmark(ABC, Generic[CaseT]):
     name: ClassVar[str]
     cluster_unit: ClassVar[str]
@@ -92,6 +121,9 @@ class Benchmark(ABC, Generic[CaseT]):
     def doubt(self, case: CaseT) -> str | None:
         """Why the case's label is suspect, if it is."""
         return None
+
+    def panels(self) -> Panels[CaseT]:
+        return Panels()
 
     def read_outputs(self, path: Path, cases: Mapping[str, CaseT], partial: bool) -> Sequence[Imported]:
         """Another harness's outputs. If `partial`, the cases are a subset, and other rows are passed over."""

@@ -74,8 +74,9 @@ def read_table(
     missing = list(required)
     for separator in ",;\t|":
         for line in islice(io.StringIO(text[:100_000]), _HEADER_WITHIN):
-            header = [names.get(_key(cell)) for cell in next(csv.reader([line], delimiter=separator), [])]
-            missing = min(missing, [name for name in required if name not in header], key=len)
+            header = [names.get(_key(cell)) for cell in next(csv.reader([line], delimiter=separator))]
+            absent = [name for name in required if name not in header]
+            missing = absent if len(absent) < len(missing) else missing
             if not missing:
                 return list(_rows(path, text, line, header, separator))
     raise WorkupError(f"{path} has no column named {', '.join(map(repr, missing))}.")

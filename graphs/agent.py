@@ -16,7 +16,7 @@ from ..agents.recorder import Recorder, current_recorder, ending_of
 from ..agents.trajectory import Ending, Event, Exchange, ModelCall
 from ..agents.turn import Turn
 from ..calculators import WorkupError
-from .design import Design, Graph, Update
+from .design import Design, Update
 
 MOST_GRAPH_STEPS = 200
 
@@ -24,7 +24,7 @@ MOST_GRAPH_STEPS = 200
 class Agent:
     def __init__(self, design: Design, model: BaseChatModel) -> None:
         self.design = design
-        self.graph: Graph = design.build(model)
+        self.graph: Any = design.build(model)
         if Pregel not in type(self.graph).__mro__:
             raise WorkupError(f"The design {design.family} did not give a LangGraph graph.")
         self._takes_turn = "turn" in self.graph.channels
@@ -42,7 +42,7 @@ class Agent:
         recorder, started = Recorder(turn), perf_counter()
         tokens = current_recorder.set(recorder), current_draw.set(Draw(draw))
         try:
-            state = await self._invoke(turn, recorder)
+            state: Update = await self._invoke(turn, recorder)
         finally:
             current_recorder.reset(tokens[0])
             current_draw.reset(tokens[1])
@@ -61,11 +61,12 @@ class Agent:
         if "reply" not in state and "ending" not in state:
             raise WorkupError(f"The graph of {self.design.family} ended with no `reply` in its state.")
         reply = str(state.get("reply", ""))
+        ending: Any = state.get("ending")
         return Exchange(
             turn=turn,
             events=tuple(recorder.events),
             reply=reply,
-            ending=state.get("ending") or _ending(reply, recorder.events),
+            ending=ending or _ending(reply, recorder.events),
             detail=detail,
             seconds=round(perf_counter() - started + recorder.seconds_saved, 4),
         )

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any, cast
 
-from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, ToolMessage
-from langchain_core.messages.tool import InvalidToolCall, ToolCall, invalid_tool_call, tool_call
+from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, InvalidToolCall, ToolMessage
+from langchain_core.messages.tool import ToolCall, invalid_tool_call, tool_call
 
 from ..answers import strip_reasoning
 

@@ -39,7 +39,6 @@ def _row(each: Scored, run: Run) -> dict[str, Any]:
         **{key: finding and getattr(finding, key) for key in ("cause", "kind", "field", "basis")},
         "findings": " ".join(f"{found.cause}: {found.sentence}" for found in score.findings),
         "right_for_wrong_reason": each.right_for_wrong_reason,
-        "suspect_label": each.case.id in run.suspects,
         **({} if each.recorded is None else {"recorded_correct": each.recorded}),
         "data": run.manifest.data.version,
         **each.case.groups,

@@ -23,8 +23,14 @@ _STEP_SCORES = {
     "recovered": "recovered from an error",
     "follows_tool": "answer follows the tool",
 }
-_EFFORT = {"model_calls": ".1f", "tool_calls": ".1f", "input_tokens": ".0f", "output_tokens": ".0f"}
-_EFFORT |= {"seconds": ".1f", "cost": ".3g"}
+_EFFORT = {
+    "model_calls": ".1f",
+    "tool_calls": ".1f",
+    "input_tokens": ".0f",
+    "output_tokens": ".0f",
+    "seconds": ".1f",
+    "cost": ".3g",
+}
 _CAUSES = (*CAUSES[1:], CAUSES[0])
 _MOST_GROUPS = 12
 """A longer breakdown, such as by calculator, is printed only when it is asked for."""

@@ -64,7 +64,9 @@ def describe(event: Event) -> str:
             return f"model ({tokens}{', cut off' * (event.finish == 'length')})\n{_indented(said)}".rstrip()
         case ToolCall():
             result = f"error: {event.error}" if event.error else _plain(event.result)
-            return f"{event.name} {json.dumps(event.arguments, ensure_ascii=False)}\n{_indented(result)}"
+            given = _plain(event.arguments)
+            given = f"\n{_indented(given)}\n  gave" if "\n" in given else f" {given}"
+            return f"{event.name}{given}\n{_indented(result)}"
         case Claim():
             value = "not given" if event.value is None else f"{show_value(event.value)} {event.unit}".rstrip()
             quoted = f', quoting "{event.quote}"' * bool(event.quote)
@@ -73,7 +75,7 @@ def describe(event: Event) -> str:
 
 def _plain(value: object) -> str:
     match value:
-        case {"work": str(text)} | {"card": str(text)} | str(text):
+        case {"work": str(text)} | {"card": str(text)} | {"code": str(text)} | str(text):
             return text
         case list():
             return "\n".join(map(_plain, value))  # pyright: ignore[reportUnknownArgumentType]

@@ -85,7 +85,7 @@ def verbatim(note: str, item: Measure, given: object) -> Sighting | None:
         at = -1
         while (at := note.find(digits, at + 1)) >= 0:
             after = _AFTER_DIGITS.match(note, at + len(digits))
-            if after is None or _JOINED.match(note[at - 1 : at]):
+            if after is None or _JOINED.match(note[at - 1 : at]) or _is_change(note, at, after.end()):
                 continue
             agrees = _agrees(after["word"] or "", unit, item.unit, item.analyte)
             name = agrees is not False and _name_beside(note, item, at, after.start("rest"))
@@ -102,7 +102,17 @@ _AFTER_DIGITS = re.compile(
     r"(?:\.0+|(?<=\.\d)0+|(?<=\.\d\d)0+)?(?![.,]?\d| ?[x×*] ?1| \d)"
     r"(?P<rest>(?:[ -]?(?P<word>(?:mm Hg|[^\s,;()\d.-])+\d?))?)"
 )
+_CHANGE_BEFORE = re.compile(
+    r"\b(?:(?:loss|gain) of|weight (?:loss|gain)|lost|gained) (?:about |approximately |around |over |~)?\Z",
+    re.I,
+)
+_CHANGE_AFTER = re.compile(r" (?:of )?(?:\w+ )?weight (?:loss|gain)", re.I)
 _BETWEEN = re.compile(r",?[^\d,;.\n]*(?:\d+ ?/ ?)?")
+
+
+def _is_change(note: str, start: int, end: int) -> bool:
+    """The 7 kg of "weight loss of 7 kg" is nobody's weight."""
+    return bool(_CHANGE_BEFORE.search(note, max(0, start - 32), start) or _CHANGE_AFTER.match(note, end))
 
 
 def _name_beside(note: str, item: Measure, start: int, end: int) -> re.Match[str] | None:
@@ -216,6 +226,8 @@ def _sighting(note: str, item: Measure, at: int) -> Sighting:
     elif unit := unit_after(note, end, number, item):
         given, end = (number, unit), note.find(unit, end) + len(unit)
 
+    if _is_change(note, start, end):
+        return Sighting(given, (start, end), "foreign", "a loss or gain")
     earlier = [each.span for each in numbers[max(0, at - 4) : at] if each.span.end <= start]
     second_of_pair = bool(earlier) and note[earlier[-1].end : start].strip() == "/"
     if second_of_pair and item.name == "diastolic":

@@ -165,6 +165,8 @@ def _judge_value(reference: Reference, item: Input, taken: object, right: object
             return Slip(item, None, stated[0].given, "missed", "gold", _passage(reference, stated[0]))
         # A named input may be derivable, as a weekly number of drinks is from a daily one.
         lacking = isinstance(item, Choice) or not names_of(item).search(text) or right is None
+        # Or the gold value is there, but only as something else's.
+        lacking = lacking or (plausible(item, right) and bool(evidence.places(text, item, right)))
         return Slip(item, None, right, "missed", "agent" if lacking and item.required else "open")
 
     own = next((seen for seen in stated if same(item, seen.given, taken)), None)

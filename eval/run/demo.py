@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from ..analysis.results import Run, StrPath
 from .evaluate import evaluate
@@ -13,6 +14,8 @@ NOTES = Path(__file__).parents[1] / "benchmarks" / "medcalc" / "demo.csv"
 
 def demo(model: str | None = None, out: StrPath | None = None, base_url: str | None = None) -> Run:
     """Run `direct`, `cot` and `pipeline` on the built-in notes, into `out` or a new temporary folder."""
+    # The small model needs a fraction of this, but can repeat itself until it is stopped.
+    limits: dict[str, Any] = {} if model else {"max_tokens": 400}
     return evaluate(
         "medcalc",
         data=NOTES,
@@ -21,6 +24,5 @@ def demo(model: str | None = None, out: StrPath | None = None, base_url: str | N
         out=out or tempfile.mkdtemp(prefix="workup-demo-"),
         base_url=base_url,
         concurrency=36,
-        # The small model needs a fraction of this, but can repeat itself until it is stopped.
-        **({} if model else {"max_tokens": 400}),
+        **limits,
     )

@@ -102,3 +102,24 @@ def test_the_real_direct_outputs_keep_their_verdicts_but_for_the_parsers_defects
     assert sum(each["outcome"] == "lost" for each in attempts) == 47
     # The official scorer rounds an answer to a point score, and gives Wells' score a tolerance.
     assert {each["category"] for each in attempts if each["correct"] != each["recorded_correct"]} <= {"risk"}
+
+
+def test_code_that_never_ran_is_still_replayed(imported):
+    chat = [
+        {
+            "role": "assistant",
+            "content": "```python\nweight = 40\nheight = 1.8\nprint(weight / height**2)\n```",
+        }
+    ]
+    (attempt,) = export(imported({"LLM Answer": "None", "LLM Chat History": chat}))
+    assert (attempt["cause"], attempt["field"]) == ("B", "weight")
+    assert "never ran" in attempt["findings"]
+
+
+def test_abstaining_is_right_where_the_label_took_a_loss_for_the_weight(imported):
+    case = row(Patient_Note="He is 180 cm tall, after a weight loss of 81 kg.")
+    line = {
+        "LLM Answer": "N/A",
+        "LLM Explanation": "His weight is not provided, so BMI cannot be calculated.",
+    }
+    assert export(imported(line, rows=[case]))[0]["cause"] == "label"

@@ -21,6 +21,7 @@ from .case import MedCalcCase
 from .ids import CALCULATORS
 from .measures import measures
 from .outputs import read_outputs
+from .panels import MedCalcPanels
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -70,6 +71,9 @@ class MedCalc(Benchmark[MedCalcCase]):
     def doubt(self, case: MedCalcCase) -> str | None:
         return suspect.reason if (suspect := audit_case(case)) else None
 
+    def panels(self) -> MedCalcPanels:
+        return MedCalcPanels()
+
     def read_outputs(self, path: Path, cases: Mapping[str, MedCalcCase], partial: bool) -> Sequence[Imported]:
         return read_outputs(path, cases, partial)
 
@@ -92,7 +96,11 @@ class MedCalc(Benchmark[MedCalcCase]):
 
 
 def _as_text(value: Any) -> Any:
-    return "{} {}".format(*value).strip() if type(value) is tuple else value
+    match value:
+        case (float() | int() as number, str(unit)):
+            return f"{number} {unit}".strip()
+        case _:
+            return value
 
 
 def _written(value: float | date | str | None, form: AnswerForm) -> str:

@@ -1,7 +1,6 @@
 """Which of MedCalc-Bench's labels are suspect, judged from each row's own content."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -27,31 +26,20 @@ class Suspect(BaseModel, frozen=True):
     reason: str
 
 
-def audit(data: Path | str, labels: Path | str | None = None) -> list[Suspect]:
+def audit(data: Path | str | None = None, labels: Path | str | None = None) -> list[Suspect]:
     """The suspect rows of a MedCalc-Bench file, or of its corrected `labels`.
 
     A corrected label comes with no entities of its own. One that agrees with the original row's entities is
     audited like the original. One that does not may have put those entities right, so it is suspect only
     where the note bears all of them out and no known variant of the rule gives the label.
     """
-    cases = files.load(Path(data)).cases
-    if labels is None:
-        return [suspect for case in cases if (suspect := audit_case(case))]
-    published = {case.id: case.label for case in cases}
-    corrected = files.load(Path(data), Path(labels)).cases
-    audited = (
-        _audit(case, replace(case.reference(), relabelled=case.label != published[case.id]))
-        for case in corrected
-    )
-    return [suspect for suspect in audited if suspect]
+    cases = files.load(Path(data) if data else files.download(), Path(labels) if labels else None).cases
+    return [suspect for case in cases if (suspect := audit_case(case))]
 
 
 def audit_case(case: MedCalcCase) -> Suspect | None:
     """None if the row passes, or if it has no entities or no value for a label, and so cannot be audited."""
-    return _audit(case, case.reference())
-
-
-def _audit(case: MedCalcCase, reference: Reference) -> Suspect | None:
+    reference = case.reference()
     if reference.label is None or case.entities.strip() in ("", "{}"):
         return None
     if reference.given is None:

@@ -24,6 +24,8 @@ class MedCalcCase(Case, frozen=True):
     """Weeks and days are held as days. None means that abstaining is right."""
     limits: tuple[float, float] | None = None
     """The range of right answers. Without one, the answer must equal the label."""
+    relabelled: bool = False
+    """The label was corrected, and the entities were not."""
 
     @property
     def turn(self) -> Turn:
@@ -46,5 +48,12 @@ class MedCalcCase(Case, frozen=True):
             given = None
         tolerance = TOLERANCE if self.calculator.output == "decimal" else 0
         return Reference(
-            self.calculator, given, self.label, self.accepts, tolerance, self.note.text, self.question
+            self.calculator,
+            given,
+            self.label,
+            self.accepts,
+            tolerance,
+            self.note.text,
+            self.question,
+            self.relabelled,
         )

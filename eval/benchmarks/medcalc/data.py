@@ -105,7 +105,8 @@ def _corrected(case: MedCalcCase | None, row: Row, data: Path) -> MedCalcCase:
     form = _form(case.calculator, question)
     label = _label(row, form)
     limits = _limits(row, case.calculator, label)
-    return case.model_copy(update={"question": question, "form": form, "label": label, "limits": limits})
+    changes = {"question": question, "form": form, "label": label, "limits": limits}
+    return case.model_copy(update=changes | {"relabelled": label != case.label})
 
 
 def _form(calculator: Calculator, question: str) -> AnswerForm:
