@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ...agents.trajectory import Trajectory
 from ..analysis.arms import ArmResults
 from ..analysis.pairs import ending
 from ..analysis.results import Run, Scored
-from ..benchmark import Case
-from ..run.folder import Attempt
+from ..benchmark import Case, Panel, Panels
 from .detail import Details
 from .store import Store
 
@@ -27,21 +27,23 @@ class Cases:
     def _rows(self, run: Run, arms: Sequence[ArmResults]) -> Iterator[dict[str, Any]]:
         numbers = {arm.arm.key: number for number, arm in enumerate(arms) if arm.run is run}
         scored = {(each.model, each.design, each.case.id, each.repeat): each for each in run.scored}
+        panels = run.benchmark.panels()
         attempted = {each.case.id for each in run.scored}
-        places = {id_: self._place(case, run) for id_, case in run.cases.items() if id_ in attempted}
+        places = {id_: self._place(case, run, panels) for id_, case in run.cases.items() if id_ in attempted}
         for attempt in run.attempts():
             # A run in progress may have finished more since it was scored.
             if each := scored.get(attempt.key):
                 where = {"case": places[each.case.id], "arm": numbers[each.model, each.design]}
-                yield where | self._row(run, attempt, each)
+                own = panels.attempt(each.case, attempt.trajectory, each.score)
+                yield where | self._row(each, attempt.trajectory, own)
 
-    def _place(self, case: Case, run: Run) -> int:
+    def _place(self, case: Case, run: Run, panels: Panels[Any]) -> int:
         """An id in two runs is one case only if nothing in it differs, as in the paired differences."""
         versions = self._versions[case.id]
         for known, place in versions:
             if known == case:
                 return place
-        detail = {"doubt": run.suspects.get(case.id), "panels": run.benchmark.panels().case(case)}
+        detail = {"doubt": run.suspects.get(case.id), "panels": panels.case(case)}
         versions.append((case, len(self._cases)))
         self._cases.append(
             {
@@ -53,9 +55,8 @@ class Cases:
         )
         return versions[-1][1]
 
-    def _row(self, run: Run, attempt: Attempt, each: Scored) -> dict[str, Any]:
+    def _row(self, each: Scored, trajectory: Trajectory, panels: Sequence[Panel]) -> dict[str, Any]:
         score, finding = each.score, each.finding
-        panels = run.benchmark.panels().attempt(each.case, attempt.trajectory, score)
         return {
             "repeat": each.repeat,
             "ending": ending(each),
@@ -64,5 +65,5 @@ class Cases:
             "expected": score.expected,
             "why": ": ".join(filter(None, [finding.kind, finding.field])) if finding else "",
             "fields": sorted({found.field for found in score.findings if found.field}),
-            "detail": self._details.put(attempt.trajectory, each, panels),
+            "detail": self._details.put(trajectory, each, panels),
         }

@@ -4,8 +4,8 @@ from pydantic_core import to_json
 
 
 def script_json(value: object) -> bytes:
-    """One line of JSON that cannot end the script element that holds it."""
-    return to_json(value, inf_nan_mode="null").replace(b"<", rb"\u003c")
+    """One line of JSON that cannot end the script element that holds it. Browsers read ASCII faster."""
+    return to_json(value, ensure_ascii=True, inf_nan_mode="null").replace(b"<", rb"\u003c")
 
 
 class Store:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from ....agents.trajectory import Trajectory
 from ....calculators import Input
 from ...benchmark import Panel, Panels, Score
+from ...diagnosis.reference import Reference
 from ...diagnosis.values import same, show
 from .case import MedCalcCase
 from .measures import inputs_taken
@@ -14,6 +15,15 @@ _MOST_INPUTS = 15
 
 
 class MedCalcPanels(Panels[MedCalcCase]):
+    def __init__(self) -> None:
+        self._references: dict[str, Reference] = {}
+
+    def _reference(self, case: MedCalcCase) -> Reference:
+        """Reading a row's entities is the dearest part of a panel."""
+        if case.id not in self._references:
+            self._references[case.id] = case.reference()
+        return self._references[case.id]
+
     def overview(self, arms: Mapping[str, Sequence[tuple[MedCalcCase, Score]]]) -> Sequence[Panel]:
         misread = [
             Counter(
@@ -34,7 +44,7 @@ class MedCalcPanels(Panels[MedCalcCase]):
 
     def case(self, case: MedCalcCase) -> Sequence[Panel]:
         title = "The published formula, on the gold inputs"
-        if result := case.reference().result:
+        if result := self._reference(case).result:
             return [Panel(title, text=result.explain())]
         return [Panel(title, text=case.entities, note="These entities do not give a result.")]
 
@@ -48,7 +58,7 @@ class MedCalcPanels(Panels[MedCalcCase]):
             note = "This attempt does not list its inputs. These are the slips that its working shows."
             return [Panel(title, header, rows, 4, tuple(range(len(rows))), note=note)] if rows else []
 
-        gold = case.reference().given
+        gold = self._reference(case).given
         names = [name for name in {**fields, **taken} if taken.get(name) is not None or name in (gold or {})]
         rows = [[name, *_compared(fields.get(name), taken.get(name), gold)] for name in names]
         flagged = [at for at, row in enumerate(rows) if row[-1] not in ("same", "-")]
@@ -62,5 +72,7 @@ def _compared(item: Input | None, taken: object, gold: Mapping[str, object] | No
     if gold is None:
         return [written, "unreadable", "-"]
     right = gold.get(item.name)
-    verdict = "same" if same(item, taken, right) else "missed" if taken is None else "differs"
-    return [written, show(item, right), verdict]
+    expected = show(item, right)
+    if written == expected or same(item, taken, right):
+        return [written, expected, "same"]
+    return [written, expected, "missed" if taken is None else "differs"]

@@ -3,7 +3,10 @@
 const tokens = ({ input_tokens: input, output_tokens: output }) =>
   input + output > 0 && `${input.toLocaleString("en")} tokens in, ${output.toLocaleString("en")} out`;
 const listed = (...parts) => parts.filter(Boolean).join(" · ");
-const block = (label, text) => text && h("div.block", null, h("span.tag", null, label), h("pre", null, text));
+
+/** A long text scrolls in its box, so that the steps after it stay near. */
+const block = (label, text) =>
+  text && h("div.block", null, h("span.tag", null, label), h("pre", { tabindex: text.length > 400 && 0 }, text));
 
 function reveal(element) {
   element?.scrollIntoView({ block: "nearest" });

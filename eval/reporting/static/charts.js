@@ -73,7 +73,9 @@ function chart(label, figure) {
     if (!box.isConnected) sizes.unobserve(box);
     if (!box.clientWidth || state === drawnAs) return;
     drawnAs = state;
-    await plotly().newPlot(box, themed(figure, screenTheme(), box.clientWidth));
+    const drawn = themed(figure, screenTheme(), box.clientWidth);
+    box.style.height = `${drawn.layout.height}px`;
+    await plotly().newPlot(box, drawn);
     box.on("plotly_click", ({ points: [point] }) => point.customdata && location.assign(point.customdata));
   }
   // Each in a task of its own, so that the page is shown, and answers, before the charts are ready.
@@ -93,7 +95,8 @@ function whiskers(estimates, scale, color) {
 /** A row for each arm, named above its mark, where a long name has room. */
 function armRows(arms, title, theme, width) {
   const name = (arm, y) => ({
-    text: fitted(arm.name, width - 180), y, yshift: 20, x: 0, xref: "paper", xanchor: "left", showarrow: false,
+    text: fitted(arm.name, width - 180), y, yshift: 21, x: 0, xref: "paper", xanchor: "left", showarrow: false,
+    bgcolor: theme.card, borderpad: 0,
   });
   return {
     height: 64 + 54 * arms.length,
@@ -129,7 +132,7 @@ const causesFigure = (arms) => (theme, width) => {
     return {
       type: "bar",
       orientation: "h",
-      name,
+      name: short === cause ? name : `${short}: ${cause}`,
       width: 0.38,
       x: arms.map((arm) => (100 * arm.causes[cause]) / arm.n),
       y: arms.map((_, at) => at),
@@ -141,7 +144,7 @@ const causesFigure = (arms) => (theme, width) => {
       marker: {
         color: colour,
         line: { color: theme.card, width: 1 },
-        pattern: { shape: pattern, fillmode: "overlay", fgcolor: "#ffffff", fgopacity: 0.5, size: 7 },
+        pattern: { shape: pattern, fillmode: "overlay", fgcolor: "#ffffff", fgopacity: 0.4, size: 7, solidity: 0.2 },
       },
       customdata: arms.map((arm) => address("cases", { arm: arm.name, cause })),
       hovertext: arms.map((arm) => `${name}: ${arm.causes[cause]} of ${count(arm.n, "attempt")}`),
@@ -149,11 +152,11 @@ const causesFigure = (arms) => (theme, width) => {
     };
   };
   const layout = armRows(arms, "Share of all attempts", theme, width + 150);
-  const key = width < 480 ? 70 : 44;
+  const key = width < 400 ? 132 : width < 560 ? 72 : 46;
   Object.assign(layout, {
     barmode: "stack",
     uniformtext: { mode: "hide", minsize: 11 },
-    height: layout.height + 44,
+    height: layout.height + key,
     margin: { l: 14, r: 22, t: 8, b: 46 + key },
     showlegend: true,
     legend: { orientation: "h", traceorder: "normal", x: 0, y: 0, yref: "container", yanchor: "bottom",
@@ -162,10 +165,12 @@ const causesFigure = (arms) => (theme, width) => {
   return { traces: CAUSES.map(bars), layout };
 };
 
-/** `moves` holds [was, now, count]. */
+/** `moves` holds [was, now, count]. This gives the endings that occur before, and those that occur after. */
+const endingsIn = (moves) =>
+  [0, 1].map((side) => Object.keys(ENDINGS).filter((ending) => moves.some((move) => move[side] === ending)));
+
 const movesFigure = (a, b, moves) => (theme, width) => {
-  const [before, after] = [0, 1].map((side) =>
-    Object.keys(ENDINGS).filter((ending) => moves.some((move) => move[side] === ending)));
+  const [before, after] = endingsIn(moves);
   const total = (ending, side) => moves.reduce((sum, move) => sum + (move[side] === ending) * move[2], 0);
   const named = (side) => (ending) => `${ENDINGS[ending].name} (${total(ending, side)})`;
   const trace = {
@@ -242,5 +247,7 @@ const heatFigure = (rows) => (theme) => {
     colorbar: { ticksuffix: "%", thickness: 12, lenmode: "pixels", len: 120, y: 1, yanchor: "top" },
   };
   const yaxis = { ...ticks(rows.map((row) => row.name)), autorange: "reversed" };
-  return { traces: [trace], layout: { height: 160 + 20 * rows.length, xaxis: { ...ticks(armNames), side: "top" }, yaxis } };
+  const xaxis = { ...ticks(armNames), side: "top", tickangle: -45, ticklabeloverflow: "allow" };
+  const names = 5 * Math.max(...armNames.map((name) => name.length));
+  return { traces: [trace], layout: { height: 100 + names + 20 * rows.length, xaxis, yaxis } };
 };

@@ -11,6 +11,8 @@ for (const attempt of data.attempts) {
   attempt.case = data.cases[attempt.case];
   attempt.case.attempts.push(attempt);
 }
+data.cases.sort((one, other) => inOrder(one.id, other.id));
+data.attempts = data.cases.flatMap((each) => each.attempts);
 
 let storeLines;
 
@@ -27,7 +29,7 @@ const ENDINGS = {
   B: { name: "B: extraction", colour: "#f0b13c", pattern: "/" },
   C: { name: "C: computation", colour: "#dd9cc1", pattern: "." },
   D: { name: "D: no usable answer", colour: "#ee8449", pattern: "\\" },
-  undetermined: { name: "Undetermined", colour: "#b9bfc8", pattern: "", short: "?" },
+  undetermined: { name: "Undetermined", colour: "#b9bfc8", pattern: "|", short: "?" },
   label: { name: "Label is wrong", colour: "#e4dc5c", pattern: "x" },
   "not counted": { name: "Not counted", colour: "#8a919c", pattern: "-" },
 };

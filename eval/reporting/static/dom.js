@@ -5,7 +5,8 @@ const present = (children) => children.flat(Infinity).filter((child) => child ||
 const unique = (values) => [...new Set(values)];
 const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-const percent = (rate) => (100 * rate).toFixed(1);
+// Python, which writes the tables, rounds 56.25 to the even 56.2.
+const percent = (rate) => (100 * rate - ((100 * rate) % 1 === 0.25 ? 0.01 : 0)).toFixed(1);
 const inOrder = new Intl.Collator("en", { numeric: true }).compare;
 
 /** h("a.button", {href}, "text"). Children that are false, null or empty are left out. */

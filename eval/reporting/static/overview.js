@@ -45,7 +45,7 @@ function movement({ a, b }, change) {
   const { moves, difference, low, high, p_holm: p } = pair;
   const signed = (rate) => `${rate < 0 ? "−" : "+"}${percent(Math.abs(rate))}`;
   const total = (keep) => moves.filter(keep).reduce((sum, move) => sum + move[2], 0);
-  const endings = Object.keys(ENDINGS).filter((ending) => moves.some((move) => move.includes(ending)));
+  const [before, after] = endingsIn(moves);
   const cell = (was, now) => {
     const n = total((move) => move[0] === was && move[1] === now);
     const href = address("cases", { arm: a, ...endedAs(was), other: b, became: now });
@@ -65,8 +65,8 @@ function movement({ a, b }, change) {
       h("div.moves", null,
         table({
           title,
-          header: ["from ↓ to →", ...endings],
-          rows: endings.map((was) => [ENDINGS[was].name, ...endings.map((now) => cell(was, now))]),
+          header: ["from ↓ to →", ...after],
+          rows: before.map((was) => [ENDINGS[was].name, ...after.map((now) => cell(was, now))]),
         }),
         h("p.quiet", null, `Rows: ${a}. Columns: ${b}. Each number opens its cases.`))));
 }
@@ -123,6 +123,7 @@ function heatMap({ kind, all }, change) {
   const shown = all ? rows : rows.slice(0, MOST_HEAT_ROWS);
   return card(title, [groupKinds.length > 1 && menu, saveButton(title, heatFigure(rows))],
     h("div.heat-map", null, table({ title, header: [kind, ...armNames], rows: shown.map(line) })),
+    h("p.quiet", null, `${rows.length} in all, from the easiest to the hardest. Each cell opens its cases.`),
     rows.length > MOST_HEAT_ROWS &&
       h("button", { id: "heat-all", onclick: () => change({ all: !all }) },
         all ? `Show the first ${MOST_HEAT_ROWS}` : `Show all ${rows.length}`));
@@ -130,7 +131,7 @@ function heatMap({ kind, all }, change) {
 
 function warnings() {
   const list = h("ul", null, data.warnings.map((warning) => h("li", null, warning)));
-  return h("details.notice", { open: data.warnings.length <= 5 && "" },
+  return h("details.notice", { open: "" },
     h("summary", null, count(data.warnings.length, "warning")), list);
 }
 
@@ -141,15 +142,16 @@ function overviewPage() {
     data.warnings.length > 0 && warnings(),
   ];
   if (!scoredArms.length) return [intro, card("No attempt has finished", null, "Run the same command again to resume.")];
+  const { a, b } = data.pairs.findLast((pair) => pair.a === data.pairs[0].a) ?? {};
   return [
     intro,
     h("div.halves", null,
       chartCard(capital(data.metric), scoresFigure(scoredArms)),
       chartCard("Why answers were wrong", causesFigure(scoredArms))),
-    scoredArms.length > 1 && adjustable({ a: scoredArms[0].name, b: scoredArms.at(-1).name }, movement),
+    data.pairs.length > 0 && adjustable({ a, b }, movement),
     h(armNames.length > 3 ? "div.stack" : "div.halves", null,
       adjustable({ kind: data.clusterUnit }, heatMap),
       EFFORTS.length > 0 && adjustable({ measure: EFFORTS[0][0] }, effort)),
-    card("Tables", null, data.tables.map((each) => panel(each, "h3"))),
+    card("Tables", null, h("div.tables", null, data.tables.map((each) => panel(each, "h3")))),
   ];
 }
