@@ -8,9 +8,9 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from ..calculators import get_calculator
-from .answers import AnswerForm, read_answer, strip_reasoning
-from .models.base import ChatModel, Json
-from .models.wire import object_schema
+from .answers import AnswerForm, strip_reasoning
+from .json_text import Json, object_schema, objects_in
+from .models.base import ChatModel
 from .turn import Oracle, Turn
 
 ABSTAIN = "N/A"
@@ -50,12 +50,6 @@ def request_answer(form: AnswerForm) -> str:
     return f'Reply in JSON with one key, "answer": {describe_answer(form)}.'
 
 
-def ends_with_answer(reply: str, form: AnswerForm) -> bool:
-    """Whether the last lines say "Answer:" and something that reads as one."""
-    _, marker, tail = strip_reasoning(reply).replace("*", "").lower().rpartition("answer:")
-    return bool(marker) and len(tail) < 200 and read_answer(marker + tail, form).status != "unparsed"
-
-
 def request_conclusion(form: AnswerForm) -> str:
     return f'End with "Answer:" and {describe_answer(form)}.'
 
@@ -91,15 +85,4 @@ async def ask_json(
 
 def json_in(reply: str) -> Json | None:
     """The last whole JSON object in a reply, which may also hold prose, fences or reasoning."""
-    text, found, at = strip_reasoning(reply), None, 0
-    decoder = json.JSONDecoder(strict=False)
-    for _ in range(50):
-        if (start := text.find("{", at)) < 0:
-            break
-        try:
-            found, at = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            at = max(error.pos, start + 1)
-        except (RecursionError, ValueError):
-            break
-    return found
+    return [None, *objects_in(strip_reasoning(reply))][-1]

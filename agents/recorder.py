@@ -12,7 +12,8 @@ from langchain_core.outputs import ChatGeneration, LLMResult
 from langchain_core.runnables.config import var_child_runnable_config
 from pydantic_core import to_jsonable_python
 
-from .models.wire import Json, as_object, role_of
+from .json_text import Json, as_object
+from .models.wire import role_of
 from .trajectory import Claim, Ending, Event, Message, ModelCall, ToolCall, ToolRequest, Usage
 from .turn import Document, Turn
 

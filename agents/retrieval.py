@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from ..calculators import Calculator
 from ..tools.toolbox import Toolbox
-from .models.wire import object_schema
+from .json_text import object_schema
 from .prompts import ROLE, ask_json
 from .tooling import use_tool
 from .turn import Turn

@@ -1,12 +1,14 @@
 """Checking claims against the note, and mending those that the note itself puts right."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import date
 
 from ..calculators import Choice, Day, Finding, Input, InputError, Measure, Value
 from ..calculators.numbers import show_number
-from ..tools.mentions import mentions, unit_after
+from ..tools.mentions import mentions, names_of, unit_after
 from ..tools.quotes import find_quote, holds_number, numbers_in
 from .trajectory import Claim, Evidence
 from .turn import Turn
@@ -63,19 +65,32 @@ def _problem(claim: Claim, item: Input, evidence: Evidence | None, turn: Turn) -
     text = sources(turn)[evidence.source]
     if isinstance(item, Measure) and re.fullmatch(r"[\d.,\s]+", claim.quote):
         return "the quotation is only a number"
+    quoted = text[evidence.start : evidence.end]
     for number in _numbers(claim, item, value):
-        if not holds_number(text[evidence.start : evidence.end], number) and value != item.fallback:
+        if not holds_number(quoted, number) and value != item.fallback and not _restates(quoted, item, value):
             return f"the quotation does not hold {show_number(number)}"
     if isinstance(item, Measure) and len(stated := list(numbers_in(str(claim.value)))) == 1:
         number = stated[0].value
         written = [
             unit_after(text, evidence.start + found.span.end, number, item)
-            for found in numbers_in(text[evidence.start : evidence.end])
+            for found in numbers_in(quoted)
             if found.value == number
         ]
         if written and all(unit and item.read((number, unit)) != value for unit in written):
             return f"the note gives it in {written[0]}"
     return None
+
+
+def _restates(quoted: str, item: Input, value: Value) -> bool:
+    """Whether the quotation gives the same quantity in another unit, which the model has converted."""
+    if not isinstance(item, Measure) or not isinstance(value, float):
+        return False
+    for number, span in numbers_in(quoted):
+        for written in (quoted[span.start :], (number, unit_after(quoted, span.end, number, item))):
+            with suppress(InputError):
+                if math.isclose(item.read(written), value, rel_tol=0.005):
+                    return True
+    return False
 
 
 def _numbers(claim: Claim, item: Input, value: Value) -> list[float]:
@@ -115,5 +130,7 @@ def _changes(claim: Claim, item: Input, turn: Turn) -> Iterator[Mapping[str, obj
                     quote = text[mention.start : mention.end]
                     yield {"quote": quote, "value": mention.number, "unit": mention.unit or claim.unit}
                     yield {"quote": quote, "value": mention.number, "unit": mention.unit}
-        if claim.unit:
-            yield {"quote": given(claim)}
+            # Or further from the name, but in its sentence and with the model's own unit.
+            for sentence in re.split(r"[.;]\s|\n", text) if claim.unit else ():
+                if names_of(item).search(sentence) and find_quote(str(given(claim)), sentence):
+                    yield {"quote": given(claim)}

@@ -39,9 +39,7 @@ def main(data, folder):
     print(tabulate(rows, ["labelled \\ found", *causes], "pipe"))
     given = sum(count for (_, cause), count in found.items() if cause != "undetermined")
     agreed = sum(found[cause, cause] for cause in causes)
-    print(
-        f"A cause for {given} of {found.total()} ({given / found.total():.0%}); {agreed} agree ({agreed / given:.1%})"
-    )
+    print(f"A cause for {given} of {found.total()}; {agreed} agree ({agreed / given:.1%})")
 
 
 if __name__ == "__main__":

@@ -92,8 +92,6 @@ class Benchmark(ABC, Generic[CaseT]):
     name: ClassVar[str]
     cluster_unit: ClassVar[str]
     """What a cluster is, such as "calculator" or "patient"."""
-    audited: ClassVar[bool] = False
-    """Whether `doubt` checks its labels."""
     case_type: type[CaseT]
 
     @abstractmethod
@@ -117,6 +115,10 @@ class Benchmark(ABC, Generic[CaseT]):
 
     async def transcribe(self, judge: "BaseChatModel", case: CaseT, trajectory: Trajectory) -> JsonValue:
         raise WorkupError(f"{self.name} takes no judge.")
+
+    def can_audit(self, case: CaseT) -> bool:
+        """Whether `doubt` can check this case's label."""
+        return False
 
     def doubt(self, case: CaseT) -> str | None:
         """Why the case's label is suspect, if it is."""

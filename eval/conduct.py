@@ -1,14 +1,14 @@
 """Measures of how an agent worked, which need no gold and so serve every benchmark."""
 
 import json
-from collections.abc import Sequence
 from datetime import date
 
 from ..agents.answers import AnswerForm, read_answer
 from ..agents.trajectory import Claim, Exchange, ModelCall, ToolCall, Trajectory
 from ..agents.verification import quotation_holds
+from .diagnosis.values import rounds_to
 
-_COMPUTING = ("calculate", "evaluate", "python", "shift_date")
+_COMPUTING = ("calculate", "evaluate", "python", "shift_date", "date_span")
 
 
 def conduct(trajectory: Trajectory) -> dict[str, float]:
@@ -51,23 +51,17 @@ def _follows_tool(exchange: Exchange) -> bool | None:
     values = [value for result in results if (value := _value(result, exchange.turn.form)) is not None]
     if not values or exchange.outcome not in ("answered", "abstained"):
         return None
-    return _among(exchange.reading.value, values)
+    answer = exchange.reading.value
+    return isinstance(answer, float | date) and any(
+        rounds_to(value, answer) for value in values if not isinstance(value, str)
+    )
 
 
 def _value(result: object, form: AnswerForm) -> float | date | str | None:
     match result:
         case {"answer": str(text)} | str(text):
             return read_answer(text, form).value
-        case float() | int():
-            return float(result)
+        case {"total_days": int() as number} | ((float() | int()) as number):
+            return float(number)
         case _:
             return None
-
-
-def _among(answer: float | date | str | None, values: Sequence[float | date | str]) -> bool:
-    """At the answer's own rounding."""
-    if not isinstance(answer, float):
-        return answer in values
-    decimals = len(f"{answer:.10f}".rstrip("0").partition(".")[2])
-    slack = max(0.5 * 10**-decimals, 1e-5 * abs(answer)) + 1e-9
-    return any(isinstance(value, float) and abs(value - answer) <= slack for value in values)

@@ -32,6 +32,13 @@ def find_benchmark(name: str) -> Benchmark[Any]:
     return benchmark
 
 
+def split_label(label: str) -> tuple[str, dict[str, object]]:
+    name, *settings = (part.strip() for part in label.split(","))
+    return name, {
+        key.replace("-", "_"): value for key, _, value in (each.partition("=") for each in settings)
+    }
+
+
 def find_design(given: object, **more: object) -> "Design":
     """`NAME,option=value,...`, a `Design` or its class, or a function from a model to a graph."""
     from ..graphs import DESIGNS, Design
@@ -40,8 +47,7 @@ def find_design(given: object, **more: object) -> "Design":
     found: Any = given
     name, options = None, dict[str, object]()
     if isinstance(given, str):
-        name, *settings = (part.strip() for part in given.split(","))
-        options = {key.replace("-", "_"): value for key, _, value in (s.partition("=") for s in settings)}
+        name, options = split_label(given)
         found = _find(name, "design", DESIGNS)
     if isinstance(found, Design):
         found, options = type(found), {key: getattr(found, key) for key in found.model_fields_set} | options

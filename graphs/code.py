@@ -11,7 +11,7 @@ from pydantic import Field
 from ..agents.answers import read_answer
 from ..agents.programs import code_in
 from ..agents.prompts import about, describe_answer
-from ..agents.recorder import finish_of
+from ..agents.recorder import ending_of, finish_of
 from ..agents.tooling import use_tool
 from ..tools.toolbox import Toolbox
 from .design import Design, Graph, State, Update, new_graph, unless_over
@@ -46,8 +46,10 @@ class Code(Design):
             status = read_answer(reply.text, turn.form).status
             # An answer counts only once code has run, and never beside code that has yet to.
             accepted = status == "abstained" or (status == "answered" and "ran" in state)
-            if (accepted and not is_new) or (finish_of(reply) != "stop" and not is_new):
+            if accepted and not is_new:
                 return {"reply": reply.text}
+            if finish_of(reply) != "stop" and not is_new:
+                return {"reply": "", "ending": ending_of(finish_of(reply))}
             if rounds >= self.steps:
                 return {"reply": "", "ending": "step_limit"}
             return {"conversation": [*conversation, reply], "program": program, "rounds": rounds}

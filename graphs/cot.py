@@ -7,7 +7,8 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 from langgraph.constants import END
 
-from ..agents.prompts import about, conclude, ends_with_answer, request_working
+from ..agents.answers import states_answer
+from ..agents.prompts import about, conclude, request_working
 from ..agents.recorder import finish_of
 from .design import Design, Graph, State, Update, new_graph, unless_over
 
@@ -34,7 +35,7 @@ def add_reasoning(graph: Any, model: BaseChatModel, prompt: Callable[[Any], list
     async def reason(state: Any) -> Update:
         messages = prompt(state)
         reply = await model.ainvoke(messages)
-        if finish_of(reply) != "stop" or ends_with_answer(reply.text, state["turn"].form):
+        if finish_of(reply) != "stop" or states_answer(reply.text, state["turn"].form):
             return {"reply": reply.text}
         return {"unconcluded": [*messages, reply]}
 

@@ -1,5 +1,6 @@
 """What a design is."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -70,7 +71,9 @@ class Design(BaseModel, ABC):
     def label(self) -> str:
         """The name and each option that is not at its default, as `--design` takes them."""
         options = self.model_dump(mode="json", exclude_defaults=True)
-        return ",".join([self.family, *(f"{key}={option_text(value)}" for key, value in options.items())])
+        label = ",".join([self.family, *(f"{key}={option_text(value)}" for key, value in options.items())])
+        # Without folders, an arm keeps its name wherever the command is run from.
+        return re.sub(r"(?<=[=+])[^=+,]*[/\\]", "", label) if self.files else label
 
     @property
     def files(self) -> Sequence[Path]:

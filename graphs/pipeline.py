@@ -8,10 +8,12 @@ from langchain_core.messages import AIMessage
 from langgraph.constants import END
 
 from ..agents import extraction, verification
+from ..agents.answers import read_answer
 from ..agents.prompts import ABSTAIN, json_in
 from ..agents.recorder import ending_of, finish_of, record_claim
 from ..agents.tooling import use_tool
 from ..agents.trajectory import Claim
+from ..agents.turn import Turn
 from ..calculators import Calculator
 from ..tools.toolbox import Toolbox
 from .design import Graph, ToolDesign, Update, new_graph, unless_over
@@ -43,7 +45,8 @@ class Pipeline(ToolDesign):
         extracted = "verify" if self.verify else "compute"
         graph.add_conditional_edges("extract", unless_over(extracted), [extracted, END])
         if self.verify and self.repair:
-            graph.add_node(nodes.verify).add_node(nodes.repair).add_edge("repair", "verify")
+            graph.add_node(nodes.verify).add_node(nodes.repair)
+            graph.add_conditional_edges("repair", unless_over("verify"), ["verify", END])
             graph.add_conditional_edges("verify", _after_verify, ["repair", "compute"])
         elif self.verify:
             graph.add_node(nodes.verify).add_edge("verify", "compute")
@@ -67,8 +70,10 @@ def _abstain(reason: str) -> Update:
     return {"reply": json.dumps({"reason": reason, "answer": ABSTAIN}, ensure_ascii=False)}
 
 
-def _unusable(reply: AIMessage) -> Update:
-    """The reply is dropped, so that no number in it is taken for the answer."""
+def _unusable(reply: AIMessage, turn: Turn) -> Update:
+    """Unless it abstains, the reply is dropped, so that no number in it is taken for the answer."""
+    if finish_of(reply) == "stop" and read_answer(reply.text, turn.form).status == "abstained":
+        return _abstain("The model abstained.")
     return {"reply": "", "ending": ending_of(finish_of(reply))}
 
 
@@ -79,13 +84,17 @@ class _Nodes:
     async def extract(self, state: PipelineState) -> Update:
         if "choice" in state:
             declined = (json_in(state["choice"].text) or {}).get("calculator") == "none"
-            return _abstain("No calculator fits the question.") if declined else _unusable(state["choice"])
+            return (
+                _abstain("No calculator fits the question.")
+                if declined
+                else _unusable(state["choice"], state["turn"])
+            )
         turn, inputs = state["turn"], _calculator(state).inputs
         if turn.oracle and turn.oracle.inputs is not None:
             return {}
         reply = await extraction.extract(self.model, turn, inputs)
         claims = extraction.claims_in(reply.text, inputs)
-        return {"claims": claims} if claims else _unusable(reply)
+        return {"claims": claims} if claims else _unusable(reply, turn)
 
     async def verify(self, state: PipelineState) -> Update:
         claims, turn = dict(state.get("claims", {})), state["turn"]
@@ -101,8 +110,10 @@ class _Nodes:
         problems = _problems(state)
         inputs = [_calculator(state).fields[name] for name in problems]
         reply = await extraction.extract(self.model, state["turn"], inputs, problems)
-        claims = state.get("claims", {}) | (extraction.claims_in(reply.text, inputs) or {})
-        return {"claims": claims, "repaired": True}
+        repaired = extraction.claims_in(reply.text, inputs)
+        if repaired is None and any(item.required for item in inputs):
+            return _unusable(reply, state["turn"])  # This is no sign that the note lacks them.
+        return {"claims": state.get("claims", {}) | (repaired or {}), "repaired": True}
 
     async def compute(self, state: PipelineState) -> Update:
         """A claim that failed verification counts as not given, and a missing input means abstaining."""

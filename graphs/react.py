@@ -8,8 +8,10 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langgraph.constants import END
 from pydantic import Field, field_validator
 
+from ..agents.answers import states_answer
+from ..agents.models.base import ChatModel
 from ..agents.options import Several
-from ..agents.prompts import about, conclude, ends_with_answer, json_in, request_conclusion
+from ..agents.prompts import about, conclude, request_conclusion
 from ..agents.recorder import finish_of
 from ..agents.tooling import observation, offer, refuse_call, use_tool
 from .design import Graph, State, ToolDesign, Update, new_graph
@@ -68,8 +70,8 @@ class React(ToolDesign):
             update: Update = {"conversation": [*conversation, reply], "rounds": rounds}
             if _calls(reply):
                 return update if rounds < self.steps else {"reply": "", "ending": "step_limit"}
-            explicit = ends_with_answer(reply.text, turn.form) or "answer" in (json_in(reply.text) or {})
-            return {"reply": reply.text} if explicit or finish_of(reply) != "stop" else update
+            is_final = states_answer(reply.text, turn.form) or finish_of(reply) != "stop"
+            return {"reply": reply.text} if is_final else update
 
         async def act(state: ReactState) -> Update:
             conversation = list(state.get("conversation", []))
@@ -88,8 +90,10 @@ class React(ToolDesign):
             return {"conversation": conversation}
 
         async def ask_again(state: ReactState) -> Update:
+            # Some servers refuse a history of tool calls in a request that offers no tools.
+            flatten = {"emulate_tools": True} if isinstance(model, ChatModel) else {}
             return {
-                "reply": await conclude(model, state.get("conversation", []), state["turn"].form, **options)
+                "reply": await conclude(model, state.get("conversation", []), state["turn"].form, **flatten)
             }
 
         async def route(state: ReactState) -> str:

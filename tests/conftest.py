@@ -6,6 +6,7 @@ from hypothesis import settings
 from scripted import Server, row, write_rows
 
 from workup.eval import evaluate
+from workup.eval.analysis import results
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -19,6 +20,12 @@ def medcalc_data():
     if not folder.is_dir():
         pytest.skip(f"no MedCalc-Bench files in {folder}; set WORKUP_TEST_DATA")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_diagnosis_fails_quietly(monkeypatch):
+    """A user sees a warning when diagnosis raises. A test must see the exception."""
+    monkeypatch.setattr(results, "undiagnosed", lambda error: pytest.fail(f"diagnosis raised {error!r}"))
 
 
 @pytest.fixture

@@ -24,7 +24,10 @@ def workup(capsys, monkeypatch, tmp_path):
 
 def test_run_compare_show_and_export(workup, server, tmp_path):
     server.script = in_order({"answer": "25"})
-    write_rows(tmp_path / "rows.csv", [row(1), row(2, Ground_Truth_Answer="30", Lower_Limit="28.5", Upper_Limit="31.5")])
+    write_rows(
+        tmp_path / "rows.csv",
+        [row(1), row(2, Ground_Truth_Answer="30", Lower_Limit="28.5", Upper_Limit="31.5")],
+    )
     options = f"--data rows.csv --model vllm/m --base-url {server.url} --out run"
     assert "50.0" in workup(f"run medcalc {options} --design direct --design cot")
 
@@ -62,7 +65,7 @@ def test_calc_runs_a_calculator_from_a_file(workup, tmp_path):
     (tmp_path / "mine.py").write_text(
         "from workup.calculators import Calculator, Formula\n"
         "from workup.calculators.common import HEART_RATE, SYSTOLIC\n"
-        "SHOCK = Calculator(name='shock', title='Shock index', purpose='Occult shock.', citation='Allgöwer 1967',"
+        "SHOCK = Calculator(name='shock', title='Shock index', purpose='Shock.', citation='Allgöwer 1967',"
         " inputs=(HEART_RATE, SYSTOLIC), steps=(Formula('index', 'heart_rate / systolic'),))",
         encoding="utf-8",
     )

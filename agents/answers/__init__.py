@@ -2,6 +2,6 @@
 
 from .form import AnswerForm, Reading
 from .markup import strip_reasoning
-from .reader import read_answer
+from .reader import read_answer, states_answer
 
-__all__ = ["AnswerForm", "Reading", "read_answer", "strip_reasoning"]
+__all__ = ["AnswerForm", "Reading", "read_answer", "states_answer", "strip_reasoning"]

@@ -77,3 +77,10 @@ def read_answer(reply: str, form: AnswerForm, *, truncated: bool = False) -> Rea
         return _UNPARSED
     reading = _read(text, form) or _UNPARSED
     return reading if reading.status == "abstained" else _revision(text, form) or reading
+
+
+def states_answer(reply: str, form: AnswerForm) -> bool:
+    """Whether a reply marks its answer, or is nothing else, so that no prose has to be judged."""
+    text = split_reasoning(reply)[0]
+    marked = json_answer(text) is not None or any(find_marks(text)) or len(text.split()) <= 4
+    return marked and read_answer(reply, form).status in ("answered", "abstained")

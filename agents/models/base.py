@@ -17,14 +17,13 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import PrivateAttr
 
+from ..json_text import Json
 from .cache import current_cache
 from .draws import current_draw
 from .emulation import emulated
 from .errors import NoToolsError
 from .sampling import Sampling
-from .wire import Json, read_message, write_message
-
-__all__ = ["ChatModel", "Json"]
+from .wire import read_message, write_message
 
 
 class ChatModel(BaseChatModel):

@@ -2,7 +2,7 @@
 
 import json
 
-from .wire import Json, as_object, object_schema
+from ..json_text import Json, as_object, object_schema
 
 
 def emulated(request: Json, constrained: bool) -> Json:

@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 from pydantic import SecretStr
 
 from ...calculators import WorkupError
-from .base import ChatModel, Json
+from ..json_text import Json
+from .base import ChatModel
 from .sampling import Sampling
 
 

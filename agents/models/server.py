@@ -11,18 +11,21 @@ import tenacity
 from langchain_core.messages import AIMessage
 from pydantic import Field, PrivateAttr, SecretStr
 
-from .base import ChatModel, Json
+from ..json_text import Json, as_object
+from .base import ChatModel
 from .errors import FatalError, NoToolsError, PassingError, PromptTooLongError, ProviderError
-from .wire import as_object, read_message
+from .wire import read_message
 
 _OVERFLOW = re.compile(
-    r"context.(length|size|window)|prompt is too long|maximum number of tokens|maximum model length", re.I
+    r"context.(length|size|window)|prompt is too long|maximum number of tokens|max(imum)?.model.len", re.I
 )
 _NO_TOOLS = re.compile(r"not support tools|enable-auto-tool-choice|tool-call-parser|--jinja|support tool use")
 _NO_CREDIT = re.compile(r"insufficient_quota|PerDay|daily quota", re.I)
 _LONGEST_WAIT = 120
 _CHARACTERS_PER_TOKEN = 8
 """Twice what tokenizers make of English. A count below it means that the server dropped text."""
+_SMALLEST_WINDOW = 1500
+"""A lower count is no context window, but a gateway that leaves cached tokens out."""
 _backoff = tenacity.wait_exponential(multiplier=0.5, max=16) + tenacity.wait_random(0, 0.5)
 
 
@@ -42,44 +45,28 @@ class ServerModel(ChatModel):
 
     _session: aiohttp.ClientSession | None = PrivateAttr(None)
     _refused: set[str] = PrivateAttr(default_factory=set[str])
+    _overflowed: set[str] = PrivateAttr(default_factory=set[str])
     _reached: bool = PrivateAttr(False)
 
     def _settings(self) -> Json:
-        settings = self.sampling.model_dump(exclude_none=True)
-        if "max_tokens" in self._refused:
-            settings["max_completion_tokens"] = settings.pop("max_tokens")
-        if "temperature" in self._refused:
-            del settings["temperature"]
-        return settings
+        return _adapted(super()._settings(), self._refused | self._overflowed)
 
     async def complete(self, request: Json, sample: str) -> AIMessage:
-        unlimited = False
+        refused = set(self._refused)
         while True:
-            settings = self._settings()
-            del settings["constrained"]
-            if unlimited:
-                settings = {name: value for name, value in settings.items() if not name.startswith("max_")}
+            settings = _adapted(self.sampling.model_dump(exclude={"constrained"}), refused)
+            sent = {name: value for name, value in settings.items() if value is not None}
             try:
-                return await self._retrying({"model": self.model, **settings, **self.extra_body, **request})
+                reply = await self._retrying({"model": self.model, **sent, **self.extra_body, **request})
             except _RejectedError as error:
-                said = str(error)
-                if _OVERFLOW.search(said):
-                    if unlimited:
-                        raise PromptTooLongError(said) from None
-                    # vLLM counts the token limit as part of the prompt. Without one, it uses the room left.
-                    unlimited = True
-                elif "max_tokens" in settings and "max_completion_tokens" in said:
-                    self._refused.add("max_tokens")
-                elif "temperature" in settings and "temperature" in said:
-                    self._refused.add("temperature")
-                elif "tools" in request and "reasoning" in said:
-                    raise FatalError(f"{said} Arms must share their settings, so the run stops.") from None
-                elif "content_filter" in said:
+                if "content_filter" in str(error):
                     return read_message({}, "content_filter", {}, request)
-                elif "response_format" in request and re.search("response_format|json_schema", said):
-                    raise FatalError(f"{said} Pass --no-constrained if it cannot follow a schema.") from None
-                else:
-                    raise
+                refused.add(_to_blame(error, sent, request))
+            else:
+                # Kept only once it has worked, since an error may name a setting by chance.
+                self._refused |= refused - {"limit"}
+                self._overflowed |= refused & {"limit"}
+                return reply
 
     async def _retrying(self, body: Json) -> AIMessage:
         return await tenacity.AsyncRetrying(
@@ -106,7 +93,7 @@ class ServerModel(ChatModel):
                 raise FatalError(
                     f"Nothing answers at {self.base_url}. Start the server, or pass --base-url. ({error})"
                 ) from None
-            raise PassingError(f"{self.base_url} did not answer: {error or 'timed out'}") from None
+            raise PassingError(f"{self.base_url} did not answer: {str(error) or 'timed out'}") from None
         self._reached = True
 
         reply = as_object(text) or {}
@@ -120,6 +107,10 @@ class ServerModel(ChatModel):
             raise PassingError(f"{self.base_url} sent no chat completion: {self._quoted(text)}") from None
         if choice.get("error") or choice.get("finish_reason") in ("error", "abort"):
             raise PassingError(f"{self.base_url} broke off its reply: {self._quoted(text)}")
+        if not choice.get("finish_reason") and not any(
+            v for k, v in choice["message"].items() if k != "role"
+        ):
+            raise PassingError(f"{self.base_url} sent an empty reply that never finished.")
         self._check_prompt_was_read(body, usage)
         return message
 
@@ -142,9 +133,9 @@ class ServerModel(ChatModel):
 
     def _check_prompt_was_read(self, body: Json, usage: Json) -> None:
         """Ollama cuts a long prompt and answers 200, which would pass for a failure to read the note."""
-        read = usage.get("prompt_tokens")
+        read = usage.get("prompt_tokens") or 0
         texts = [message["content"] for message in body["messages"] if isinstance(message["content"], str)]
-        if read and sum(map(len, texts)) > max(4000, read * _CHARACTERS_PER_TOKEN):
+        if read >= _SMALLEST_WINDOW and sum(map(len, texts)) > read * _CHARACTERS_PER_TOKEN:
             sent = sum(len(" ".join(text.split())) for text in texts)  # Runs of white space are cheap.
             if sent > read * _CHARACTERS_PER_TOKEN:
                 raise PromptTooLongError(
@@ -163,6 +154,36 @@ class ServerModel(ChatModel):
         if self._session:
             await self._session.close()
         self._session = None
+
+
+def _adapted(settings: Json, refused: set[str]) -> Json:
+    """None stands for a setting that is not sent."""
+    changes: Json = {"temperature": None} if "temperature" in refused else {}
+    limit = None if "limit" in refused else settings["max_tokens"]
+    if "max_tokens" in refused:
+        return settings | changes | {"max_tokens": None, "max_completion_tokens": limit}
+    return settings | changes | {"max_tokens": limit}
+
+
+def _to_blame(error: _RejectedError, sent: Json, request: Json) -> str:
+    """What to do without on the next try. Raises where nothing would help."""
+    said, limited = str(error), any(name.startswith("max_") for name in sent)
+    if _OVERFLOW.search(said):
+        if not limited:
+            raise PromptTooLongError(said) from None
+        return (
+            "limit"  # vLLM counts the token limit as part of the prompt. Without one, it uses the room left.
+        )
+    if limited and re.search(r"max_(completion_)?tokens", said):
+        too_large = re.search(r"too large|greater than|at most|less than|exceed", said)
+        return "max_tokens" if "max_tokens" in sent and not too_large else "limit"
+    if "temperature" in sent and "temperature" in said:
+        return "temperature"
+    if "tools" in request and "reasoning" in said:
+        raise FatalError(f"{said} Arms must share their settings, so the run stops.") from None
+    if "response_format" in request and re.search("response_format|json_schema", said):
+        raise FatalError(f"{said} Pass --no-constrained if it cannot follow a schema.") from None
+    raise error
 
 
 def _wait(state: tenacity.RetryCallState) -> float:

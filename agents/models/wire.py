@@ -8,11 +8,10 @@ from langchain_core.messages import AIMessage, BaseMessage, ChatMessage, Invalid
 from langchain_core.messages.tool import ToolCall, invalid_tool_call, tool_call
 
 from ..answers import strip_reasoning
-
-Json = dict[str, Any]
+from ..json_text import Json, as_object, objects_in
 
 _ROLES = {"human": "user", "ai": "assistant"}
-_CALL_TAGS = re.compile(r"</?tool_call>|```(?:json)?")
+_CALL_START = re.compile(r'\{\s*"name":\s*"([\w-]+)",\s*"(?:arguments|parameters)":\s*')
 
 
 def role_of(message: BaseMessage) -> str:
@@ -54,7 +53,7 @@ def read_message(message: Json, finish: str | None, usage: Json, request: Json) 
         extras["reasoning_details"] = message["reasoning_details"]
 
     calls: list[Json] = message.get("tool_calls") or []
-    if not calls and request.get("tools") and (calls := _calls_in_text(content)):
+    if not calls and request.get("tools") and finish != "length" and (calls := _calls_in_text(content)):
         extras["calls_from_text"], content = content, ""
     valid: list[ToolCall] = []
     broken: list[InvalidToolCall] = []
@@ -83,33 +82,17 @@ def read_message(message: Json, finish: str | None, usage: Json, request: Json) 
     )
 
 
-def as_object(value: object) -> Json | None:
-    """A JSON object, given as one or as its text."""
-    try:
-        value = json.loads(value, strict=False) if isinstance(value, str) else value
-    except (ValueError, RecursionError):
-        return None
-    return cast(Json, value) if isinstance(value, dict) else None
-
-
 def _calls_in_text(content: str) -> list[Json]:
-    """Tool calls that the server failed to parse: bare JSON, fenced, or in <tool_call> tags."""
+    """Tool calls that the server failed to parse: bare JSON, fenced, among prose or in <tool_call> tags."""
     calls: list[Json] = []
-    for block in _CALL_TAGS.split(strip_reasoning(content)):
-        block = block.strip()
-        wrapped = as_object(f'{{"calls": {block}}}') if block.startswith("[") else None
-        for candidate in map(as_object, wrapped["calls"] if wrapped else [block]):
-            call = as_object((candidate or {}).get("function")) or candidate or {}
-            if isinstance(call.get("name"), str) and (given := call.keys() & {"arguments", "parameters"}):
-                calls.append({"function": {"name": call["name"], "arguments": call[min(given)]}})
+    for place, part in enumerate(strip_reasoning(content).split("<tool_call>")):
+        found = [as_object(each.get("function")) or each for each in objects_in(part)]
+        whole = [
+            {"name": call["name"], "arguments": call[min(given)]}
+            for call in found
+            if isinstance(call.get("name"), str) and (given := call.keys() & {"arguments", "parameters"})
+        ]
+        if not whole and (broken := _CALL_START.search(part)) and (place or part.lstrip().startswith("{")):
+            whole = [{"name": broken[1], "arguments": part[broken.end() :].partition("</tool_call>")[0]}]
+        calls += [{"function": call} for call in whole]
     return calls
-
-
-def object_schema(**properties: Json) -> Json:
-    """An object with all of these keys and no others, as strict decoding requires."""
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }

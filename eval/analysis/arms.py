@@ -76,7 +76,7 @@ class ArmResults:
         headline, value = next(iter(measures.items()))
         if bounded:
             measures[f"{headline}_upper_bound"] = 1 if each.outcome in NOT_THE_MODELS else value
-        if self.run.benchmark.audited and each.case.id not in self.run.suspects:
+        if self.run.benchmark.can_audit(each.case) and each.case.id not in self.run.suspects:
             measures[f"{headline}_audited"] = value
         measures |= {outcome: float(each.outcome == outcome) for outcome in OUTCOMES}
         if self.arm.imported is None:
@@ -90,12 +90,12 @@ class ArmResults:
         tries, right = Counter(s.case.id for s in self.scored), Counter[str]()
         right.update(each.case.id for each in self.scored if each.score.correct)
         passes: dict[str, ByCase] = {}
-        for k in range(2, max(tries.values(), default=0) + 1):
-            enough = {id_: n for id_, n in tries.items() if n >= k}
+        # Only as far as every case has been tried, so that they describe the same cases as accuracy.
+        for k in range(2, min(tries.values(), default=0) + 1):
             passes[f"pass@{k}"] = {
-                i: 1 - math.comb(n - right[i], k) / math.comb(n, k) for i, n in enough.items()
+                i: 1 - math.comb(n - right[i], k) / math.comb(n, k) for i, n in tries.items()
             }
-            passes[f"pass^{k}"] = {i: math.comb(right[i], k) / math.comb(n, k) for i, n in enough.items()}
+            passes[f"pass^{k}"] = {i: math.comb(right[i], k) / math.comb(n, k) for i, n in tries.items()}
         return passes
 
     def clustered(self, values: ByCase) -> Clustered:

@@ -8,6 +8,8 @@ from pydantic import BaseModel
 
 from ...agents.trajectory import NOT_THE_MODELS
 from ..benchmark import Case
+from ..diagnosis.findings import FAILED
+from ..run.manifest import MIXED
 from .arms import ArmResults, ArmSummary, arms_of
 from .pairs import Effect, Pair, effects, pairs
 from .results import Run, StrPath, opened
@@ -56,9 +58,12 @@ def _warnings(arms: Sequence[ArmResults]) -> Iterator[str]:
     for arm in arms:
         if len(arm.scored) < arm.planned:
             yield f"{arm.name} is unfinished: {len(arm.scored)} of {arm.planned} attempts."
-        for outcome, what in zip(NOT_THE_MODELS, ["prompts were too long", "replies were lost"], strict=True):
+        for outcome, what in zip(NOT_THE_MODELS, ["too long a prompt", "a lost reply"], strict=True):
             if apart := [each for each in arm.scored if each.outcome == outcome]:
-                yield f"{arm.name}: {len(apart)} {what}, and count only in the upper bound. {apart[0].detail}"
+                counted = "which count as right only in the upper bound"
+                yield f"{arm.name} has {what} in {len(apart)} of its attempts, {counted}. {apart[0].detail}"
+        if failed := [s.case.id for s in arm.scored if any(f.kind == FAILED for f in s.score.findings)]:
+            yield f"{arm.name}: diagnosis failed on case {', '.join(failed)}. The scores are not affected."
         if changed := [
             each.case.id for each in arm.scored if each.recorded not in (None, each.score.correct)
         ]:
@@ -69,16 +74,20 @@ def _warnings(arms: Sequence[ArmResults]) -> Iterator[str]:
         yield "The arms do not all cover the same cases. Only the paired differences compare like with like."
     for a, b in combinations(dict.fromkeys(arm.run for arm in arms), 2):
         yield from _data_differences(a, b)
-    settings = {arm.name: arm.run.manifest.effective.get(arm.arm.model) for arm in arms}
-    known = {name: each for name, each in settings.items() if each is not None}
+    yield from _setting_differences(arms)
+
+
+def _setting_differences(arms: Sequence[ArmResults]) -> Iterator[str]:
+    if len({arm.arm.imported is None for arm in arms}) > 1:
+        yield "Imported arms ran with another harness's prompts and settings."
+    if len({frozenset(each.judge for each in arm.run.judged.values()) for arm in arms}) > 1:
+        yield "The runs were not diagnosed with the same judge."
+    known = {arm.name: found for arm in arms if (found := arm.run.manifest.effective.get(arm.arm.model))}
     for key in sorted({key for each in known.values() for key in each}):
-        values = {name: each.get(key, "unset") for name, each in known.items()}
-        if len(set(map(str, values.values()))) > 1:
-            yield (
-                f"The arms differ in {key}: "
-                + "; ".join(f"{v} for {name}" for name, v in values.items())
-                + "."
-            )
+        values = {name: "unset" if each.get(key) is None else str(each[key]) for name, each in known.items()}
+        if len(set(values.values())) > 1 or MIXED in values.values():
+            listed = "; ".join(f"{value} for {name}" for name, value in values.items())
+            yield f"The attempts differ in {key}: {listed}."
 
 
 def _data_differences(a: Run, b: Run) -> Iterator[str]:

@@ -109,6 +109,8 @@ def effects(arms: Sequence[ArmResults], metric: str) -> list[Effect]:
             and len(differing) == 1
         ):
             (option,) = differing
+            if option != "oracle" and a.arm.options.get("oracle") != "none":
+                continue  # Handed the gold, an arm has little left for the option to act on.
             was, now = (option_text(each.arm.options.get(option)) for each in (a, b))
             if (a.arm.family, option, now, was) in contrasts:
                 a, b, was, now = b, a, now, was

@@ -6,15 +6,13 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
-from pydantic import JsonValue
-
 from ...agents.trajectory import NOT_THE_MODELS, Outcome, Usage
 from ...calculators import WorkupError
 from ..benchmark import Case, Score
 from ..conduct import conduct
-from ..diagnosis.findings import UNDETERMINED, Cause, Finding, headline
+from ..diagnosis.findings import UNDETERMINED, Cause, Finding, headline, undiagnosed
 from ..names import find_benchmark
-from ..run.folder import Attempt, AttemptKey, RunFolder
+from ..run.folder import Attempt, AttemptKey, Judged, RunFolder
 
 StrPath = str | PathLike[str]
 
@@ -76,7 +74,7 @@ class Run:
         return {id_: reason for id_, case in self.cases.items() if (reason := self.benchmark.doubt(case))}
 
     @cached_property
-    def _transcripts(self) -> Mapping[AttemptKey, JsonValue]:
+    def judged(self) -> Mapping[AttemptKey, Judged]:
         return self._folder.judged()
 
     def attempts(self, case_id: str | None = None) -> Iterator[Attempt]:
@@ -92,7 +90,11 @@ class Run:
     def score(self, attempt: Attempt) -> Scored:
         case, trajectory = self.cases[attempt.case_id], attempt.trajectory
         score = self.benchmark.score(case, trajectory)
-        findings = self.benchmark.diagnose(case, trajectory, self._transcripts.get(attempt.key))
+        judged = self.judged.get(attempt.key)
+        try:
+            findings = self.benchmark.diagnose(case, trajectory, judged and judged.transcript)
+        except Exception as error:  # One odd reply must not put a whole run's scores out of reach.
+            findings = [undiagnosed(error)]
         return Scored(
             model=attempt.model,
             design=attempt.design,

@@ -49,7 +49,7 @@ class Clustered:
         return float(_special.stdtrit(max(self.units - 1, 1), 0.975))
 
     def rate(self) -> Estimate:
-        """Wilson's interval at the effective sample size, which stays inside 0 to 1 (Korn and Graubard, 1998)."""
+        """Wilson's interval at the effective sample size, after Korn and Graubard (1998)."""
         p, t = self.mean, self._t
         n = min(self.n, p * (1 - p) / self._variance) if self._variance > 1e-15 else self.units
         centre = (p + t * t / (2 * n)) / (1 + t * t / n)
@@ -62,9 +62,13 @@ class Clustered:
         return Estimate(self.mean, max(0, self.mean - half), self.mean + half)
 
     def difference(self) -> Estimate:
-        """For paired differences of rates. Half a discordant pair each way (Agresti and Min, 2005) keeps
-        two arms that agree on every case from getting an interval of no width."""
-        half = self._t * math.sqrt(self._variance + 1 / self.n**2)
+        """For paired differences of rates, with half a discordant pair each way (Agresti and Min, 2005).
+
+        Where every cluster agrees, that pair is a whole cluster, or the interval would vanish.
+        """
+        half = self._t * math.sqrt(
+            self._variance + 1 / (self.n if self._variance > 1e-15 else self.units) ** 2
+        )
         return Estimate(self.mean, max(-1, self.mean - half), min(1, self.mean + half))
 
     def p_value(self) -> float:

@@ -63,8 +63,8 @@ def describe(event: Event) -> str:
             said = "\n".join(filter(None, [event.reasoning, event.reply]))
             return f"model ({tokens}{', cut off' * (event.finish == 'length')})\n{_indented(said)}".rstrip()
         case ToolCall():
-            result = f"error: {event.error}" if event.error else _plain(event.result)
-            given = _plain(event.arguments)
+            result = f"error: {event.error}" if event.error else readable(event.result)
+            given = readable(event.arguments)
             given = f"\n{_indented(given)}\n  gave" if "\n" in given else f" {given}"
             return f"{event.name}{given}\n{_indented(result)}"
         case Claim():
@@ -73,12 +73,12 @@ def describe(event: Event) -> str:
             return f"{event.field}: {value}{quoted}" + f" (failed: {event.problem})" * bool(event.problem)
 
 
-def _plain(value: object) -> str:
+def readable(value: object) -> str:
     match value:
         case {"work": str(text)} | {"card": str(text)} | {"code": str(text)} | str(text):
             return text
         case list():
-            return "\n".join(map(_plain, value))  # pyright: ignore[reportUnknownArgumentType]
+            return "\n".join(map(readable, value))  # pyright: ignore[reportUnknownArgumentType]
         case _:
             return json.dumps(value, ensure_ascii=False)
 

@@ -25,7 +25,9 @@ def diagnose(reference: Reference, exchange: Exchange, transcript: Transcript | 
     usable = exchange.outcome in ("answered", "abstained")
     runs = [(at, e) for at, e in enumerate(exchange.events) if isinstance(e, ToolCall) and e.name == "python"]
     try:
-        failed = not usable or (answer is not None and not reference.scores(answer))
+        # Beside prose, code may be an illustration. It had to run only where the model could have run it.
+        could_run = any("python" in call.offered for call in exchange.each(ModelCall))
+        failed = not usable or (could_run and answer is not None and not reference.scores(answer))
         if failed and not runs and (program := code_in(exchange.reply)):
             return _never_ran(reference, exchange, program, answer)
         return (

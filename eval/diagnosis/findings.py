@@ -35,6 +35,7 @@ def headline(findings: Sequence[Finding]) -> Finding | None:
     return min((f for f in findings if f.mattered), key=lambda f: CAUSES.index(f.cause), default=None)
 
 
+FAILED = "diagnosis failed"
 UNDETERMINED = Finding(
     cause="undetermined",
     kind="not shown",
@@ -51,3 +52,9 @@ _UNUSABLE = {
 
 def unusable(outcome: str) -> Finding:
     return Finding(cause="D", kind=outcome.replace("_", " "), sentence=_UNUSABLE[outcome], basis="replayed")
+
+
+def undiagnosed(error: Exception) -> Finding:
+    return Finding(
+        cause="undetermined", kind=FAILED, sentence=f"Diagnosis failed with {error!r}.", basis=None
+    )

@@ -14,7 +14,7 @@ from ...agents.trajectory import Claim, Event, Exchange, Message, ModelCall, Too
 from ...agents.turn import Image
 from ...calculators.steps import show_value
 from ..analysis.results import Scored
-from ..analysis.transcript import _plain as plain  # pyright: ignore[reportPrivateUsage]
+from ..analysis.transcript import readable
 from ..benchmark import Panel
 from .store import Store
 
@@ -93,7 +93,7 @@ class Details:
                 return step | {
                     "name": event.name,
                     "input": self._put(_arguments(event.arguments)),
-                    "output": self._put("" if event.result is None else plain(event.result)),
+                    "output": self._put("" if event.result is None else readable(event.result)),
                     "error": event.error,
                 }
             case Claim():

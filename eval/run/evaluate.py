@@ -32,7 +32,7 @@ def evaluate(
     folder = RunFolder(Path(out))
     block_on(runner.run(plan, folder, progress))
     if plan.judge:
-        block_on(judge_run(folder, plan.judge, plan.settings.concurrency))
+        block_on(judge_run(folder, *plan.judge, plan.settings.concurrency))
     return Run(out)
 
 

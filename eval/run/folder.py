@@ -42,6 +42,7 @@ class Attempt(AttemptId, frozen=True):
 
 
 class Judged(AttemptId, frozen=True):
+    judge: str
     transcript: JsonValue
 
 
@@ -123,8 +124,9 @@ class RunFolder:
     def finished(self) -> set[AttemptKey]:
         return {attempt.key for attempt in self._read(self._log, AttemptId)}
 
-    def judged(self) -> dict[AttemptKey, JsonValue]:
-        return {each.key: each.transcript for each in self._read(self._judged, Judged)}
+    def judged(self) -> dict[AttemptKey, Judged]:
+        """The latest judge's transcript of each attempt."""
+        return {each.key: each for each in self._read(self._judged, Judged)}
 
     def _read(self, path: Path, kind: type[_M]) -> Iterator[_M]:
         if not path.exists():
@@ -165,9 +167,11 @@ class RunFolder:
         """Hold the folder for this process."""
         ours = (".lock", "manifest.json.part")
         try:
-            self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
+            self.path.mkdir(parents=True, exist_ok=True)
             if not self.started and any(entry.name not in ours for entry in self.path.iterdir()):
                 raise WorkupError(f"{self.path} holds other files. Give --out a new or empty folder.")
+            if not self.started:
+                self.path.chmod(0o700)
             with FileLock(self.path / ".lock", timeout=0):
                 _drop_torn_line(self._log)
                 _drop_torn_line(self._judged)

@@ -51,5 +51,5 @@ def import_outputs(
         from .judging import judge_run
         from .plan import find_model
 
-        block_on(judge_run(folder, find_model(judge, Sampling(), base_url)[1], concurrency=16))
+        block_on(judge_run(folder, *find_model(judge, Sampling(), base_url)[:2], concurrency=16))
     return Run(out)

@@ -8,9 +8,10 @@ from .folder import Attempt, Judged, RunFolder
 from .runner import work_through
 
 
-async def judge_run(folder: RunFolder, model: BaseChatModel, concurrency: int) -> None:
+async def judge_run(folder: RunFolder, name: str, model: BaseChatModel, concurrency: int) -> None:
     with folder.writing():
-        run, done = Run(folder.path), folder.judged()
+        run = Run(folder.path)
+        done = {key for key, each in folder.judged().items() if each.judge == name}
         pending = [a for a in run.attempts() if a.key not in done and run.score(a).cause == "undetermined"]
 
         async def transcribe(attempt: Attempt) -> None:
@@ -20,8 +21,8 @@ async def judge_run(folder: RunFolder, model: BaseChatModel, concurrency: int) -
                 )
             except PromptTooLongError:
                 return
-            folder.append(
-                Judged(**attempt.model_dump(exclude={"trajectory", "recorded"}), transcript=transcript)
-            )
+            if transcript is not None:
+                unit = attempt.model_dump(exclude={"trajectory", "recorded"})
+                folder.append(Judged(**unit, judge=name, transcript=transcript))
 
         await work_through(pending, transcribe, model, concurrency)

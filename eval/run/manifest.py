@@ -10,6 +10,8 @@ from ...tools.plugins import file_of
 from .budget import Price
 
 FORMAT = 1
+MIXED = "mixed"
+"""An effective setting that changed during the run."""
 
 
 class Arm(BaseModel, frozen=True):
@@ -53,7 +55,7 @@ class Manifest(BaseModel, frozen=True):
     prices: dict[str, Price] = {}
     arms: tuple[Arm, ...]
     effective: dict[str, dict[str, JsonValue]] = {}
-    """For each model, the settings that were really sent."""
+    """For each model, the settings that were really sent. Null is for one that had to be left out."""
 
     @field_validator("benchmark")
     @classmethod

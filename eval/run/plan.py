@@ -34,7 +34,7 @@ class Plan:
     cases: Sequence[Case]
     models: dict[str, BaseChatModel]
     designs: dict[str, Design]
-    judge: BaseChatModel | None
+    judge: tuple[str, BaseChatModel] | None
 
 
 def sample(cases: Sequence[CaseT], limit: int | None, seed: int) -> list[CaseT]:
@@ -57,6 +57,7 @@ def make_plan(settings: Settings) -> Plan:
     benchmark = find_benchmark(settings.benchmark)
     chosen = [benchmark.equip(find_design(each)) for each in settings.designs]
     designs = _unique([(design.label, design) for design in chosen], "design")
+    _check_one_provider(settings)
     found = [find_model(each, settings.sampling, settings.base_url) for each in settings.models]
     models = _unique([(name, model) for name, model, _ in found], "model")
     prices = {name: price for name, _, price in found if price}
@@ -64,7 +65,7 @@ def make_plan(settings: Settings) -> Plan:
         raise WorkupError(f"A cost budget needs a price for {min(unpriced)}.")
     if any(design.votes > 1 for design in chosen) and 0 in map(_temperature, models.values()):
         raise WorkupError("Votes at temperature 0 would all be the same. Set a temperature, such as 0.7.")
-    judge = settings.judge and find_model(settings.judge, Sampling(), settings.base_url)[1]
+    judge = settings.judge and find_model(settings.judge, Sampling(), settings.base_url)[:2]
 
     dataset = benchmark.load(settings.data, settings.labels)
     cases = sample(dataset.cases, settings.limit, settings.seed)
@@ -102,6 +103,17 @@ def find_model(
     except ValidationError as error:
         raise WorkupError(f"models: {explain(error, Served)}.") from None
     return served.name, load_model(served.name, sampling, served.base_url or base_url), served.price
+
+
+def _check_one_provider(settings: Settings) -> None:
+    """Many servers ignore the model's name, so one's answers would be published as the other's."""
+    named = [each for each in (*settings.models, settings.judge) if isinstance(each, str)]
+    providers = {name.partition("/")[0] for name in named} - {"hf"}
+    if settings.base_url and len(providers) > 1:
+        raise WorkupError(
+            f"One base URL cannot serve {' and '.join(sorted(providers))}. Run them one after another into "
+            "the same folder, or give each model its own base_url in a study file."
+        )
 
 
 def _temperature(model: BaseChatModel) -> object:

@@ -8,7 +8,8 @@ from typing import Any
 from langchain_core.messages import AIMessage
 from pydantic import Field
 
-from ...agents.models.base import ChatModel, Json
+from ...agents.json_text import Json
+from ...agents.models.base import ChatModel
 from ...agents.models.errors import FatalError
 from ...agents.trajectory import Usage
 from ...graphs import Agent, Design

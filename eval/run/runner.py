@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from typing import Any, TypeVar
 
@@ -18,6 +19,7 @@ from ...graphs import Agent
 from ..benchmark import Benchmark, Case
 from .budget import Budget, Spending
 from .folder import Attempt, AttemptId, RunFolder
+from .manifest import MIXED
 from .plan import Plan
 from .progress import Progress
 
@@ -40,8 +42,10 @@ async def attempt(benchmark: Benchmark[Any], agent: Agent, unit: AttemptId, case
         if handed != "none":
             gold = benchmark.oracle(case)
             oracle = gold if handed == "both" else Oracle(**{handed: getattr(gold, handed)})
+            if handed != "calculator" and gold.inputs is None:
+                raise WorkupError(f"oracle={handed} needs gold inputs, and case {case.id} has none.")
             turn = turn.model_copy(update={"oracle": oracle})
-        exchanges.append(await agent.answer(turn, draw=f"{seed}/{unit.repeat}"))
+        exchanges.append(await agent.answer(turn, draw=f"{seed}/{case.id}/{unit.repeat}/{len(exchanges)}"))
         return exchanges[-1]
 
     await benchmark.examine(case, ask)
@@ -57,6 +61,8 @@ async def work_through(
         for item in queue:
             await do(item)
 
+    # Synchronous nodes wait for the model in this pool, where name lookups must still find a thread.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(8 * concurrency + 8))
     async with AsyncExitStack() as stack:
         # Hosted tracing would send the notes elsewhere, so an inherited LANGSMITH_TRACING must not start it.
         stack.enter_context(tracing_context(enabled=False))
@@ -156,11 +162,15 @@ class _Runner:
         self.spending.add(unit.model, finished.trajectory)
 
     def note_settings(self, name: str, model: BaseChatModel) -> None:
-        effective = self.manifest.effective
         if isinstance(model, ChatModel):
-            settings = effective.get(name, {}) | model.effective_settings()
+            now = model.effective_settings()
         else:
-            settings = {key: getattr(model, key, None) for key in ("temperature", "max_tokens")}
-        if effective.get(name) != settings:
+            now = {key: getattr(model, key, None) for key in ("temperature", "max_tokens")}
+        effective = self.manifest.effective
+        before = effective.get(name, {})
+        settings = before | {
+            key: value if before.get(key, value) == value else MIXED for key, value in now.items()
+        }
+        if before != settings:
             self.manifest = self.manifest.model_copy(update={"effective": effective | {name: settings}})
             self.folder.write_manifest(self.manifest)

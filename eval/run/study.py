@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from ...calculators import WorkupError
 from ..analysis.results import Run, StrPath
-from ..names import find_design
+from ..names import find_design, split_label
 from ..tables import read_text
 from .evaluate import evaluate
 from .settings import Settings
@@ -37,7 +37,7 @@ def read_study(file: StrPath) -> dict[str, Any]:
 
 
 def _beside(study_file: Path, name: object) -> object:
-    return str(study_file.parent / Path(name).expanduser()) if isinstance(name, str) else name
+    return str((study_file.parent / Path(name).expanduser()).resolve()) if isinstance(name, str) else name
 
 
 def _designs(entry: object, path: Path) -> list[object]:
@@ -46,6 +46,8 @@ def _designs(entry: object, path: Path) -> list[object]:
     name = options.pop("name", None)
     if not isinstance(name, str):
         raise WorkupError('each of designs needs a name, such as name = "pipeline".')
+    name, written = split_label(name)
+    options = written | options
     axes = {key: cast(list[object], v) if isinstance(v, list) else [v] for key, v in options.items()}
     for key in axes.keys() & {"examples", "calculators"}:
         axes[key] = [

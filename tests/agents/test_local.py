@@ -6,11 +6,11 @@ import pytest
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 
+from workup.agents.json_text import object_schema  # noqa: E402
 from workup.agents.models.errors import FatalError, PromptTooLongError  # noqa: E402
 from workup.agents.models.local.network import Memory, Network  # noqa: E402
 from workup.agents.models.providers import load_model  # noqa: E402
 from workup.agents.models.sampling import Sampling  # noqa: E402
-from workup.agents.models.wire import object_schema  # noqa: E402
 from workup.agents.prompts import ask_json  # noqa: E402
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"

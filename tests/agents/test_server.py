@@ -36,6 +36,8 @@ def test_refused_settings_are_adapted_once_and_recorded(server, run):
     finished = run(rows=[row(n) for n in range(1, 5)], concurrency=1)
     assert len(server.requests) == 2 + 4
     assert finished.manifest.effective["vllm/scripted"] == {
+        "temperature": None,
+        "max_tokens": None,
         "max_completion_tokens": 8192,
         "constrained": True,
     }
@@ -59,6 +61,7 @@ def test_a_rate_limit_is_waited_out_for_as_long_as_the_server_asks(server, run):
         lambda _: failure(503, "overloaded", NOW),
         lambda _: web.Response(text="<html>gateway</html>"),
         lambda _: completion("25", "error"),
+        lambda _: completion(None, None),
     ],
 )
 def test_a_passing_fault_is_retried_and_never_scored(server, run, fault):
@@ -114,8 +117,42 @@ def test_a_prompt_that_the_server_cut_is_counted_apart(server, run):
     assert "OLLAMA_CONTEXT_LENGTH" in comparison.warnings[0]
 
 
-def test_a_token_limit_that_overflows_the_context_is_not_blamed_on_the_prompt(server, run):
-    too_long = "This model's maximum context length is 4096 tokens."
+def test_a_count_too_small_to_be_a_window_is_not_a_cut_prompt(server, run):
+    server.script = in_order(completion('{"answer": "25"}', prompt_tokens=10))
+    assert export(run(rows=[row(Patient_Note="He is well today. " * 500)]))[0]["correct"]
+
+
+def test_an_error_that_echoes_the_note_changes_no_setting(server, run):
+    server.script = lambda body: failure(400, "bad: temperature 38") if "Bed 1" in str(body) else "25"
+    with pytest.raises(UnfinishedError):
+        run(rows=[row(1), row(2)], concurrency=1)
+    assert server.requests[-1]["temperature"] == 0
+
+
+def test_a_setting_that_changes_on_resume_is_reported(server, run):
+    run(rows=[row(1), row(2)], limit=1)
+    server.script = lambda body: failure(400, "no temperature") if "temperature" in body else "25"
+    assert "differ in temperature: mixed" in str(compare(run(rows=[row(1), row(2)])))
+
+
+def test_half_a_character_does_not_block_a_case(server, run):
+    server.script = in_order("Answer: 25 \ud83d")
+    assert export(run())[0]["correct"]
+
+
+def test_one_address_is_not_given_to_two_providers(run):
+    with pytest.raises(WorkupError, match="One base URL"):
+        run(models=["llamacpp/a", "openrouter/b"])
+
+
+@pytest.mark.parametrize(
+    "too_long",
+    [
+        "This model's maximum context length is 4096 tokens.",
+        "max_tokens=8192 cannot be greater than max_model_len",
+    ],
+)
+def test_a_token_limit_that_overflows_the_context_is_not_blamed_on_the_prompt(server, run, too_long):
     server.script = lambda body: failure(400, too_long) if "max_tokens" in body else {"answer": "25"}
     assert export(run())[0]["correct"]
     server.script = lambda _: failure(400, too_long)
@@ -158,7 +195,7 @@ def two_turns(server):
     return asyncio.run(talk()), server.requests[1]["messages"][1]
 
 
-@pytest.mark.parametrize("arguments", ['{"weight_kg": 70, "age":', "", "[70]", "null"])
+@pytest.mark.parametrize("arguments", ['{"weight_kg": 70, "age":', "", "[70]", "null", '{"kg": NaN}'])
 def test_broken_arguments_are_kept_raw_but_go_back_as_valid_json(server, arguments):
     server.script = in_order(completion(tool_calls=[call(arguments)]))
     first, history = two_turns(server)
@@ -176,7 +213,8 @@ def test_a_servers_own_fields_go_back_to_it(server):
 
 
 @pytest.mark.parametrize(
-    "wrapping", ["%s", "```json\n%s\n```", "I will weigh.\n<tool_call>%s</tool_call>", "[%s]"]
+    "wrapping",
+    ["%s", "```json\n%s\n```", "I will weigh.\n<tool_call>%s</tool_call>", "[%s]", "I will weigh.\n%s"],
 )
 def test_a_tool_call_in_plain_text_is_recovered(server, wrapping):
     server.script = in_order(wrapping % '{"name": "weigh", "arguments": {"kg": 70}}')

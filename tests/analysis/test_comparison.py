@@ -6,7 +6,10 @@ import pytest
 from scripted import in_order, prompt_of, row, write_rows
 
 from workup.eval import compare, export, frame, show
+from workup.eval.analysis import results
 from workup.eval.analysis.rows import encode
+from workup.eval.benchmarks.medcalc import MedCalc
+from workup.eval.diagnosis import findings
 
 FOUR = [row(n) for n in range(1, 5)]
 
@@ -95,3 +98,12 @@ def test_tables_are_written_for_papers(run, form, written):
 
 def test_rows_come_as_a_data_frame(run):
     assert frame(run(rows=FOUR))["case_id"].tolist() == ["1", "2", "3", "4"]
+
+
+def test_a_diagnosis_that_fails_costs_no_score(server, run, monkeypatch):
+    monkeypatch.setattr(results, "undiagnosed", findings.undiagnosed)
+    monkeypatch.setattr(MedCalc, "diagnose", lambda *_: 1 / 0)
+    server.script = in_order("25")
+    comparison = compare(run())
+    assert comparison.arms[0].metrics["accuracy"].value == 1
+    assert "diagnosis failed on case 1" in comparison.warnings[0]

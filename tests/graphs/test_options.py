@@ -170,3 +170,13 @@ def test_every_design_runs_on_real_rows_of_every_calculator(server, run, medcalc
     assert [(arm.n, arm.metrics["abstained"].value > 0.5) for arm in compare(finished).arms] == [
         (55, True)
     ] * 7
+
+
+def test_many_synchronous_nodes_leave_a_thread_for_name_lookups(server, run):
+    address = server.url.replace("127.0.0.1", "localhost")
+    assert len(export(run(twice, [row(n) for n in range(1, 41)], base_url=address, concurrency=40))) == 40
+
+
+def test_an_oracle_with_nothing_to_hand_over_is_refused(run):
+    with pytest.raises(WorkupError, match="needs gold inputs"):
+        run("pipeline,oracle=both", [row(Relevant_Entities="")])

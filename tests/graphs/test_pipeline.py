@@ -109,3 +109,29 @@ def test_without_constrained_decoding_json_is_found_among_prose(server, run):
     server.script = in_order(f"<think>{{hm}}</think>Here:\n```json\n{json.dumps(GOOD)}\n```")
     assert export(run("pipeline", constrained=False))[0]["correct"]
     assert "response_format" not in server.requests[0]
+
+
+def test_a_value_that_the_model_converted_is_accepted(server, run):
+    server.script = in_order({"weight": WEIGHT, "height": {"value": 71, "unit": "in", "quote": "5 ft 11 in"}})
+    assert export(run("pipeline", [row(Patient_Note="He weighs 81 kg and stands 5 ft 11 in.")]))[0]["correct"]
+    assert len(server.requests) == 1
+
+
+def test_another_things_number_is_not_mended_into_the_input(server, run):
+    server.script = in_order(
+        {"weight": WEIGHT, "height": {"value": 95, "unit": "cm", "quote": "height 95 cm"}}
+    )
+    case = row(Patient_Note="He weighs 81 kg. His waist is 95 cm.")
+    assert export(run("pipeline", [case]))[0]["outcome"] == "abstained"
+
+
+def test_a_repair_that_is_cut_off_is_not_an_abstention(server, run):
+    server.script = in_order({"weight": WEIGHT}, completion(None, "length"))
+    (attempt,) = export(run("pipeline", [row(Ground_Truth_Answer="N/A")]))
+    assert (attempt["outcome"], attempt["correct"]) == ("cut_off", False)
+
+
+def test_the_model_may_abstain_in_place_of_extracting(server, run):
+    server.script = in_order({"answer": "N/A"})
+    (attempt,) = export(run("pipeline"))
+    assert (attempt["outcome"], attempt["field_recall"]) == ("abstained", 0)

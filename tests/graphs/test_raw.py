@@ -1,3 +1,4 @@
+import pytest
 from scripted import completion, in_order
 
 from workup.eval import export
@@ -11,14 +12,18 @@ def test_all_designs_share_the_role_the_settings_and_the_start_of_the_prompt(ser
     assert {(request["temperature"], request["max_tokens"]) for request in server.requests} == {(0.5, 99)}
 
 
-def test_cot_reasons_freely_in_one_call(server, run):
-    server.script = in_order("81 / 3.24 is 25.\n\n**Answer:** 25 kg/m²")
+@pytest.mark.parametrize(
+    "reply",
+    ["81 / 3.24 is 25.\n\n**Answer:** 25 kg/m²", r"So it is \boxed{25} in all.", {"answer": 25}, "25"],
+)
+def test_cot_reasons_freely_in_one_call(server, run, reply):
+    server.script = in_order(reply)
     assert export(run("cot"))[0]["correct"]
     assert ["response_format" in request for request in server.requests] == [False]
 
 
 def test_cot_without_an_answer_line_is_asked_for_one(server, run):
-    server.script = in_order("Divide 81 by 3.24.", {"answer": "25"})
+    server.script = in_order("We divide 81 by 3.24 now.", {"answer": "25"})
     assert export(run("cot"))[0]["correct"]
     assert ["response_format" in request for request in server.requests] == [False, True]
 

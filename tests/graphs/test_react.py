@@ -108,3 +108,20 @@ def test_only_the_chosen_tools_are_offered(server, run):
     assert offered == ["formula_card", "calculate", "convert_units"]
     assert "cockcroft_gault" in prompt_of(server.requests[0])
     assert "react,tools=calculators+units never called a tool" in str(compare(finished))
+
+
+def test_a_broken_call_in_text_gets_an_error(server, run):
+    server.script = in_order('<tool_call>{"name": "calculate", "arguments": {"kg":</tool_call>', "Answer: 25")
+    assert export(run("react"))[0]["failed_calls"] == 1
+
+
+def test_asking_for_the_answer_sends_no_tool_history(server, run):
+    server.script = in_order(CALCULATE, "That settles the matter, I think.", {"answer": "25"})
+    assert export(run("react"))[0]["correct"]
+    assert "tool" not in [message["role"] for message in server.requests[-1]["messages"]]
+
+
+def test_looking_at_the_right_card_is_not_choosing_it(server, run):
+    other = calling("calculate", calculator="body_surface_area", inputs=INPUTS)
+    server.script = in_order(calling("formula_card", calculator="bmi"), other, "Answer: 2.01")
+    assert export(run("react,tools=calculators"))[0]["chosen"] == 0

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scripted import row, write_rows
 
 from workup.agents.turn import Document
-from workup.calculators import Measure
+from workup.calculators import Measure, WorkupError
 from workup.calculators.units import UnitError, convert
 from workup.eval.benchmarks.medcalc import data
 from workup.eval.benchmarks.medcalc.audit import audit, audit_case
@@ -53,8 +53,11 @@ def test_a_miscopied_entity_that_leaves_the_label_right_passes(suspects):
 
 
 @pytest.mark.parametrize("entities", ["", "{}"])
-def test_a_row_without_entities_is_not_suspect(suspects, entities):
-    assert suspects(Relevant_Entities=entities, Ground_Truth_Answer="45") == []
+def test_a_row_without_entities_is_not_suspect_but_a_file_without_any_is_refused(tmp_path, entities):
+    bare = row(2, **NO_LIMITS, Relevant_Entities=entities, Ground_Truth_Answer="45")
+    assert audit(write_rows(tmp_path / "some.csv", [row(1), bare])) == []
+    with pytest.raises(WorkupError, match="cannot be audited"):
+        audit(write_rows(tmp_path / "none.csv", [bare]))
 
 
 def test_derived_and_implied_values_need_not_be_in_the_note(suspects):

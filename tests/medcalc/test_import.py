@@ -88,11 +88,14 @@ def test_an_answer_with_no_working_is_undetermined(imported):
 
 def test_a_judge_is_asked_once_and_only_about_undetermined_failures(imported, server):
     server.script = in_order({})
-    lines = [{"LLM Answer": "31.7", "LLM Explanation": "I estimate."}, {"Row Number": 2, "LLM Answer": "25"}]
+    lines = [
+        {"LLM Answer": "31.7", "LLM Explanation": "I estimate it by eye."},
+        {"Row Number": 2, "LLM Answer": "25"},
+    ]
     for _ in range(2):
         imported(*lines, judge="vllm/judge", base_url=server.url)
     assert len(server.requests) == 1
-    assert "I estimate." in str(server.requests[0])
+    assert "I estimate it by eye." in str(server.requests[0])
 
 
 def test_the_real_direct_outputs_keep_their_verdicts_but_for_the_parsers_defects(medcalc_data, tmp_path):
@@ -123,3 +126,34 @@ def test_abstaining_is_right_where_the_label_took_a_loss_for_the_weight(imported
         "LLM Explanation": "His weight is not provided, so BMI cannot be calculated.",
     }
     assert export(imported(line, rows=[case]))[0]["cause"] == "label"
+
+
+@pytest.mark.parametrize("error", ["unmatched ')' (<string>, line 25)", "some new failure in step 25"])
+def test_no_number_in_an_exception_is_taken_for_an_answer(imported, error):
+    assert export(imported({"LLM Answer": error, "LLM Explanation": error}))[0]["outcome"] == "lost"
+
+
+def test_a_reply_of_zero_is_an_answer(imported):
+    assert export(imported({"response": 0}))[0]["answer"] == "0"
+
+
+def test_official_outputs_saved_as_a_table_keep_their_explanations(tmp_path):
+    line = {
+        "Row Number": 1,
+        "LLM Answer": 52,
+        "LLM Explanation": "BMI = 81 / 1.8^2 = 25.0",
+        "Result": "Correct",
+    }
+    table, data = write_rows(tmp_path / "outputs.csv", [line]), write_rows(tmp_path / "rows.csv", [row()])
+    (attempt,) = export(import_outputs("medcalc", table, data=data, out=tmp_path / "run"))
+    assert (attempt["cause"], attempt["recorded_correct"]) == ("C", True)
+
+
+def test_a_chat_that_used_every_round_has_no_answer(imported):
+    chat = [{"role": "assistant", "content": "Sorry, I will try it again with 25."}] * 20
+    assert export(imported({"LLM Answer": "None", "LLM Chat History": chat}))[0]["outcome"] == "step_limit"
+
+
+def test_code_beside_prose_does_not_hide_the_proses_slip(imported):
+    reply = "BMI = 81 / 1.8^2 = 35\n```python\nprint(81 / 1.8**2)\n```\nAnswer: 35"
+    assert export(imported({"reply": reply}))[0]["cause"] == "C"

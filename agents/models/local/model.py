@@ -12,9 +12,10 @@ from langchain_core.messages import AIMessage
 from llguidance import LLMatcher, LLTokenizer
 from pydantic import PrivateAttr
 
-from ..base import ChatModel, Json
+from ...json_text import Json, as_object
+from ..base import ChatModel
 from ..errors import FatalError, NoToolsError, PromptTooLongError
-from ..wire import as_object, read_message
+from ..wire import read_message
 from .engine import Engine, Request
 from .network import Network
 

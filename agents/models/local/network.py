@@ -5,6 +5,8 @@ that costs more than the model does. Here each sequence keeps its own cache, and
 the sequences one by one, so reading one prompt and writing other replies share each pass over the weights.
 """
 
+import math
+import mmap
 import platform
 from collections.abc import Sequence
 from typing import Any
@@ -18,6 +20,14 @@ from ..errors import FatalError
 _ATTENTION = "workup_packed"
 ROOM = 128
 """Tokens by which a cache grows."""
+
+
+def _empty(shape: tuple[int, ...], like: Tensor) -> Tensor:
+    """On a CPU, straight from the system: the heap would keep freed caches, and grow until memory ran out."""
+    if like.device.type != "cpu":
+        return like.new_empty(shape)
+    pages = mmap.mmap(-1, math.prod(shape) * like.element_size(), access=mmap.ACCESS_COPY)
+    return torch.frombuffer(pages, dtype=like.dtype).view(shape)
 
 
 class Memory:
@@ -40,7 +50,7 @@ class Memory:
         end = self.length + new.shape[2]
         held = self._layers.get(layer, new[:, :, :0])
         if held.shape[2] < end:
-            grown = new.new_empty(2, new.shape[1], end + ROOM, new.shape[3])
+            grown = _empty((2, new.shape[1], end + ROOM, new.shape[3]), like=new)
             grown[:, :, : self.length] = held[:, :, : self.length]
             held = self._layers[layer] = grown
         held[:, :, self.length : end] = new

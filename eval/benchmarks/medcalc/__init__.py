@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import JsonValue
 
 from ....agents.answers import AnswerForm
-from ....agents.trajectory import Trajectory
+from ....agents.trajectory import ToolCall, Trajectory
 from ....agents.turn import Oracle
 from ...benchmark import Ask, Benchmark, Dataset, Imported, Score
 from ...diagnosis.calculation import diagnose, working_of
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 class MedCalc(Benchmark[MedCalcCase]):
     name = "medcalc"
     cluster_unit = "calculator"
-    audited = True
     case_type = MedCalcCase
 
     def load(self, data: Path | None, labels: Path | None) -> Dataset[MedCalcCase]:
@@ -65,8 +64,15 @@ class MedCalc(Benchmark[MedCalcCase]):
     ) -> JsonValue:
         from ...diagnosis.prose.judge import transcribe
 
-        working = working_of(trajectory.exchanges[0])
+        (exchange,) = trajectory.exchanges
+        working = working_of(exchange)
+        # A judge has nothing to add to a bare answer, or to code that is replayed.
+        if len(working.split()) < 5 or any(call.name == "python" for call in exchange.each(ToolCall)):
+            return None
         return (await transcribe(judge, case.calculator, working)).model_dump(mode="json")
+
+    def can_audit(self, case: MedCalcCase) -> bool:
+        return case.has_entities
 
     def doubt(self, case: MedCalcCase) -> str | None:
         return suspect.reason if (suspect := audit_case(case)) else None
@@ -84,7 +90,7 @@ class MedCalc(Benchmark[MedCalcCase]):
 
     def oracle(self, case: MedCalcCase) -> Oracle:
         inputs = {name: _as_text(value) for name, value in (case.reference().given or {}).items()}
-        return Oracle(calculator=case.calculator.name, inputs=inputs)
+        return Oracle(calculator=case.calculator.name, inputs=inputs if case.has_entities else None)
 
     def equip(self, design: "Design") -> "Design":
         from ....graphs import OneShot

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from ....calculators import Day, Input, InputError, Measure
+from ....calculators import Day, Input, InputError, Measure, WorkupError
 from ...diagnosis import evidence
 from ...diagnosis.reference import Reference
 from ...diagnosis.slips import doubts
@@ -34,13 +34,15 @@ def audit(data: Path | str | None = None, labels: Path | str | None = None) -> l
     where the note bears all of them out and no known variant of the rule gives the label.
     """
     cases = files.load(Path(data) if data else files.download(), Path(labels) if labels else None).cases
+    if not any(case.has_entities for case in cases):
+        raise WorkupError(f"{data} has no Relevant Entities, so its labels cannot be audited.")
     return [suspect for case in cases if (suspect := audit_case(case))]
 
 
 def audit_case(case: MedCalcCase) -> Suspect | None:
     """None if the row passes, or if it has no entities or no value for a label, and so cannot be audited."""
     reference = case.reference()
-    if reference.label is None or case.entities.strip() in ("", "{}"):
+    if reference.label is None or not case.has_entities:
         return None
     if reference.given is None:
         reasons = [] if reference.relabelled else [_unreadable(case)]

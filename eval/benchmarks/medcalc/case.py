@@ -36,6 +36,10 @@ class MedCalcCase(Case, frozen=True):
     def calculator(self) -> Calculator:
         return get_calculator(CALCULATORS[self.calculator_id])
 
+    @property
+    def has_entities(self) -> bool:
+        return self.entities.strip() not in ("", "{}")
+
     def accepts(self, value: object) -> bool:
         if self.limits and isinstance(value, float):
             return self.limits[0] <= value <= self.limits[1]

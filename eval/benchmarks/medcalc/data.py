@@ -135,7 +135,7 @@ def _label(row: Row, form: AnswerForm) -> float | date | None:
 
 
 def _limits(row: Row, calculator: Calculator, label: float | date | None) -> tuple[float, float] | None:
-    """The calculator decides the rule, since the files' output types and the limits of scores are unreliable."""
+    """The calculator decides the rule, since the files' output types and scores' limits are unreliable."""
     if not isinstance(label, float) or calculator.output != "decimal":
         return None
     if row[_LOW] and row[_HIGH]:

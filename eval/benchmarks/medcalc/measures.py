@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ....agents.trajectory import Claim, Exchange, ToolCall
+from ....agents.trajectory import Claim, Exchange, ModelCall, ToolCall
 from ....agents.verification import given
 from ....calculators import Calculator, Choice, InputError, Value
 from ...diagnosis.reference import Reference
@@ -18,10 +18,16 @@ def measures(reference: Reference, exchange: Exchange) -> dict[str, float]:
         values["retrieved"] = float(
             any(hit["calculator"] == calculator.name for hits in searches for hit in hits)
         )
-    if chosen := [c.arguments.get("calculator") for c in calls if c.name in ("calculate", "formula_card")]:
-        values["chosen"] = float(calculator.name in chosen)
+    computed = [call for call in calls if call.name == "calculate"]
+    if used := computed or [call for call in calls if call.name == "formula_card"]:
+        values["chosen"] = float(any(call.arguments.get("calculator") == calculator.name for call in used))
 
     taken = inputs_taken(calculator, exchange)
+    # A graph that gave up before it could compute must not drop out of the means.
+    if searches and not used and not any(call.reply == exchange.reply for call in exchange.each(ModelCall)):
+        taken = {}
+        if exchange.outcome == "abstained":
+            values["chosen"] = 0
     if taken is not None and reference.given is not None:
         gold, found = _stated(calculator, reference.given), _stated(calculator, taken)
         right = sum(_same(value, gold.get(name)) for name, value in found.items())

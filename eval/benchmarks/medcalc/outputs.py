@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ....agents.answers import AnswerForm, read_answer
+from ....agents.answers import AnswerForm, read_answer, states_answer
+from ....agents.json_text import storable
 from ....agents.programs import code_in
-from ....agents.trajectory import Event, Exchange, Message, ModelCall, ToolCall, Trajectory
+from ....agents.trajectory import Event, Exchange, ModelCall, ToolCall, Trajectory
 from ....calculators import WorkupError
 from ...benchmark import Imported
 from ...tables import read_table, read_text
@@ -22,11 +23,13 @@ _EXCEPTION = re.compile(
     r"|invalid (syntax|literal|decimal)|leading zeros in|could not convert string|index out of range"
     r"|object (has no attribute|is not (callable|subscriptable))|unsupported operand|not supported between"
     r"|unterminated string|unexpected EOF|was never closed|out of range for month|division by zero"
+    r"|\(<string>, line \d+\)|Error code: \d|unconverted data remains|cannot convert float"
 )
 _PRINTED = re.compile(r"the output is:(.*?)(?:If there was an error|\Z)", re.DOTALL)
-_ALIASES = dict.fromkeys(["Unique ID", "case_id", "id", "row"], "Row Number") | dict.fromkeys(
-    ["response", "output", "completion", "LLM Answer"], "reply"
-)
+_ALIASES = dict.fromkeys(["Unique ID", "case_id", "id", "row"], "Row Number")
+_ALIASES.update(dict.fromkeys(["response", "output", "completion"], "reply"))
+_COLUMNS = ["reply", "Patient Note", "LLM Answer", "LLM Explanation", "LLM Thinking", "Result"]
+_MOST_ROUNDS = 20
 
 
 def read_outputs(path: Path, cases: Mapping[str, MedCalcCase], partial: bool) -> list[Imported]:
@@ -37,6 +40,8 @@ def read_outputs(path: Path, cases: Mapping[str, MedCalcCase], partial: bool) ->
             continue
         if case is None:
             raise WorkupError(f"{path}, line {line}: the data has no row {row['Row Number']}.")
+        if not row.keys() & {"LLM Answer", "reply"}:
+            raise WorkupError(f"{path}, line {line}: it has neither LLM Answer nor reply.")
         # Row numbers do not carry over between versions. Some of the paper's runs cut their notes short.
         if "".join(str(row.get("Patient Note") or "").split())[:80] not in "".join(case.note.text.split()):
             raise WorkupError(
@@ -54,36 +59,38 @@ def read_outputs(path: Path, cases: Mapping[str, MedCalcCase], partial: bool) ->
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     text = read_text(path)
     if not text.lstrip().startswith("{"):
-        for row in read_table(path, ["Row Number", "reply"], ["Patient Note"], _ALIASES):
+        for row in read_table(path, ["Row Number"], _COLUMNS, _ALIASES):
             yield row.line, {**row.cells, "Row Number": row.integer("Row Number")}
         return
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
         try:
-            found: dict[str, Any] = json.loads(line)
+            found: dict[str, Any] = json.loads(storable(line))
+            found = {_ALIASES.get(key, key): value for key, value in found.items()} | found
             found["Row Number"] = int(float(found["Row Number"]))
-        except (ValueError, LookupError, TypeError, OverflowError):
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
             raise WorkupError(f"{path}, line {number}: expected a JSON object with a Row Number.") from None
-        if not found.keys() & {"LLM Answer", "reply"}:
-            raise WorkupError(f"{path}, line {number}: it has neither LLM Answer nor reply.")
         yield number, found
 
 
 def _exchange(row: Mapping[str, Any], case: MedCalcCase) -> Exchange:
     if "reply" in row:
-        reply = str(row["reply"] or "")
+        reply = "" if row["reply"] is None else str(row["reply"])
         return Exchange(turn=case.turn, events=(_said(reply),), reply=reply)
-    if isinstance(row.get("LLM Chat History"), list) and (events := tuple(_chat(row["LLM Chat History"]))):
-        last = next(event for event in reversed(events) if isinstance(event, ModelCall))
-        return Exchange(turn=case.turn, events=events, reply=last.reply)
-
     stored = str(row["LLM Answer"]).strip()
+    if isinstance(row.get("LLM Chat History"), list) and (events := tuple(_chat(row["LLM Chat History"]))):
+        replies = [event.reply for event in events if isinstance(event, ModelCall)]
+        if len(replies) >= _MOST_ROUNDS and not states_answer(replies[-1], case.form):
+            return Exchange(turn=case.turn, events=events, reply="", ending="step_limit")
+        return Exchange(turn=case.turn, events=events, reply=replies[-1])
+
     working, thinking = (_text(row.get(key)) for key in ("LLM Explanation", "LLM Thinking"))
-    if _EXCEPTION.search(stored) or (stored in _PLACEHOLDERS and not working):
-        return Exchange(
-            turn=case.turn, reply="", ending="lost", detail=f"The harness kept only {stored[:120]!r}."
-        )
+    # After an exception, the harness writes its text as both the answer and the explanation.
+    crashed = _EXCEPTION.search(stored) or (stored == working and re.search("[a-z]{3} ", stored))
+    if crashed or (stored in _PLACEHOLDERS and not working):
+        detail = f"The harness kept only {stored[:120]!r}."
+        return Exchange(turn=case.turn, reply="", ending="lost", detail=detail)
     if stored in _PLACEHOLDERS or _misread(stored, working, case.form):
         reply = working
     else:
@@ -97,8 +104,8 @@ def _text(cell: object) -> str:
     return "" if text in _PLACEHOLDERS or _EXCEPTION.match(text) else re.sub(r"\\n(?!eq|u\b)", "\n", text)
 
 
-def _said(reply: str, reasoning: str = "", prompt: tuple[Message, ...] = ()) -> ModelCall:
-    return ModelCall(node="imported", messages=prompt, reply=reply, reasoning=reasoning)
+def _said(reply: str, reasoning: str = "") -> ModelCall:
+    return ModelCall(node="imported", messages=(), reply=reply, reasoning=reasoning)
 
 
 def _chat(history: list[dict[str, str]]) -> Iterator[Event]:

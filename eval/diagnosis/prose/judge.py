@@ -11,7 +11,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, ValidationError
 
-from ....agents.models.base import Json
+from ....agents.json_text import Json
 from ....agents.prompts import ask_json, json_in, object_schema
 from ....calculators import Calculator, InputError, Measure
 from ....tools.quotes import find_quote, holds_number, numbers_in
