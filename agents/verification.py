@@ -37,7 +37,8 @@ def locate(quote: str, turn: Turn) -> Evidence | None:
 
 def quotation_holds(claim: Claim, turn: Turn) -> bool:
     """Whether the quotation is in the note and, if the value is a number, holds it."""
-    evidence = claim.evidence or locate(claim.quote, turn)
+    was_verified = claim.evidence or claim.problem
+    evidence = claim.evidence if was_verified else locate(claim.quote, turn)
     if evidence is None:
         return False
     is_number = re.fullmatch(r"-?\d+(\.\d+)?", str(claim.value))

@@ -40,7 +40,7 @@ UNTIL = """async ([selector, n]) => {
 
 def invented(case, arm: int, number: int) -> Trajectory:
     """A third are cut off. The rest call the calculator on the gold inputs."""
-    inputs, result = MedCalc().oracle(case).inputs, case.reference().result
+    inputs, result = MedCalc().oracle(case).inputs, case.reference.result
     prompt = Message(role="user", parts=("Read the note. " * 40 + "\n\n", case.note, f"\n\n{case.question}"))
     working = f"Attempt {number} of arm {arm} thinks the note over. " * 25
     usage = Usage(input_tokens=900 + 100 * arm, output_tokens=250)

@@ -28,7 +28,7 @@ def reader(cases):
         if case is None:
             return diligent(body)
         chance, reply = random.Random(case.id), {"findings": []}
-        for name, given in (case.reference().given or {}).items():
+        for name, given in (case.reference.given or {}).items():
             value, unit = given if isinstance(given, tuple) else (given, "")
             if isinstance(value, float) and chance.random() < 0.1:
                 value *= 2

@@ -110,10 +110,10 @@ class _Nodes:
         problems = _problems(state)
         inputs = [_calculator(state).fields[name] for name in problems]
         reply = await extraction.extract(self.model, state["turn"], inputs, problems)
-        repaired = extraction.claims_in(reply.text, inputs)
-        if repaired is None and any(item.required for item in inputs):
+        if json_in(reply.text) is None and any(item.required for item in inputs):
             return _unusable(reply, state["turn"])  # This is no sign that the note lacks them.
-        return {"claims": state.get("claims", {}) | (repaired or {}), "repaired": True}
+        repaired = extraction.claims_in(reply.text, inputs) or {}
+        return {"claims": state.get("claims", {}) | repaired, "repaired": True}
 
     async def compute(self, state: PipelineState) -> Update:
         """A claim that failed verification counts as not given, and a missing input means abstaining."""

@@ -104,7 +104,7 @@ def patients(path, each=2, seed=0, real_notes=False) -> list[Patient]:
     found = {}
     for case in cases:
         group = found.setdefault(case.calculator_id, [])
-        if len(group) < each and (reference := case.reference()).result and reference.result.value:
+        if len(group) < each and (reference := case.reference).result and reference.result.value:
             given = dict(reference.given)
             if not real_notes:
                 group.append(Patient(case, given, write_note(case.calculator, given)))

@@ -72,7 +72,7 @@ class Clustered:
         return Estimate(self.mean, max(-1, self.mean - half), min(1, self.mean + half))
 
     def p_value(self) -> float:
-        """Two-sided, for a mean of zero: a wild cluster bootstrap, which flips the sign of each cluster's sum.
+        """Two-sided, for a mean of zero: a wild cluster bootstrap, flipping the sign of each cluster's sum.
 
         Where the sums are all of one size, as with unclustered cases, it is McNemar's exact test.
         """

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import sys
 
 import typer
@@ -21,6 +22,8 @@ for command in (results.compare, results.show, results.report, results.export, r
 
 
 def main() -> None:
+    # Imports and stored runs make many objects that all stay alive, so frequent collection finds nothing.
+    gc.set_threshold(100_000, 20, 100)
     try:
         app(prog_name="workup")
     except Exception as error:

@@ -86,7 +86,7 @@ def test_with_both_oracles_the_pipeline_gives_the_calculators_own_results(server
     finished = run("pipeline,oracle=both", data=medcalc_data / "v1.0_test.csv")
     assert (len(finished.cases), server.requests) == (1047, [])
     for attempt in finished.attempts():
-        result = finished.cases[attempt.case_id].reference().result
+        result = finished.cases[attempt.case_id].reference.result
         assert json.loads(attempt.trajectory.exchanges[0].reply)["answer"] == (
             str(result) if result else "N/A"
         )

@@ -152,7 +152,7 @@ def sound_rows(first_release):
 @given(rng=st.randoms(use_true_random=False), at=st.integers(0, 54))
 def test_a_sound_row_restated_in_other_units_still_passes(sound_rows, part, rng, at):
     case = sound_rows[at % len(sound_rows)]
-    reference = case.reference()
+    reference = case.reference
     if part != "entities":
         note = planted.write_note(case.calculator, restated(case, reference.given, rng))
         reference = replace(reference, note=note)

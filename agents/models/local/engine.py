@@ -103,7 +103,7 @@ class Engine:
             donors = [*self._running, *self._finished]
             shared, donor = max(((_shared(request, donor), donor) for donor in donors), key=lambda x: x[0])
             with torch.inference_mode():
-                request.memory = donor.memory.prefix(shared)
+                request.memory = donor.memory.prefix(shared, expected=len(request.tokens))
             while self._finished and held + _size(self._finished) > self._capacity:
                 self._finished.popleft()
 

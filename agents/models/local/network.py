@@ -9,6 +9,7 @@ import math
 import mmap
 import platform
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -27,19 +28,21 @@ def _empty(shape: tuple[int, ...], like: Tensor) -> Tensor:
     if like.device.type != "cpu":
         return like.new_empty(shape)
     pages = mmap.mmap(-1, math.prod(shape) * like.element_size(), access=mmap.ACCESS_COPY)
+    with suppress(AttributeError, OSError):  # Linux only. It spares most of the page faults.
+        pages.madvise(mmap.MADV_HUGEPAGE)
     return torch.frombuffer(pages, dtype=like.dtype).view(shape)
 
 
 class Memory:
     """The attention keys and values of one sequence."""
 
-    def __init__(self) -> None:
-        self.length = 0
+    def __init__(self, expected: int = 0) -> None:
+        self.length, self._expected = 0, expected
         self._layers: dict[int, Tensor] = {}
 
-    def prefix(self, length: int) -> "Memory":
+    def prefix(self, length: int, expected: int = 0) -> "Memory":
         """A copy of its first tokens, for another sequence that starts the same way."""
-        copy = Memory()
+        copy = Memory(expected)
         for layer, held in self._layers.items():
             copy.extend(layer, held[:, :, :length])
         copy.length = length
@@ -50,7 +53,7 @@ class Memory:
         end = self.length + new.shape[2]
         held = self._layers.get(layer, new[:, :, :0])
         if held.shape[2] < end:
-            grown = _empty((2, new.shape[1], end + ROOM, new.shape[3]), like=new)
+            grown = _empty((2, new.shape[1], max(end, self._expected) + ROOM, new.shape[3]), like=new)
             grown[:, :, : self.length] = held[:, :, : self.length]
             held = self._layers[layer] = grown
         held[:, :, self.length : end] = new

@@ -52,12 +52,12 @@ class MedCalc(Benchmark[MedCalcCase]):
             correct=correct,
             answer=_written(reading.value, case.form) if answered else None,
             expected=expected,
-            values={"converted": float(reading.converted), **measures(case.reference(), exchange)},
+            values={"converted": float(reading.converted), **measures(case.reference, exchange)},
         )
 
     def diagnose(self, case: MedCalcCase, trajectory: Trajectory, transcript: JsonValue) -> Sequence[Finding]:
         written = Transcript.model_validate(transcript) if transcript else None
-        return diagnose(case.reference(), trajectory.exchanges[0], written)
+        return diagnose(case.reference, trajectory.exchanges[0], written)
 
     async def transcribe(
         self, judge: "BaseChatModel", case: MedCalcCase, trajectory: Trajectory
@@ -89,7 +89,7 @@ class MedCalc(Benchmark[MedCalcCase]):
         return frozenset(name for id_, name in CALCULATORS.items() if id_ in ids)
 
     def oracle(self, case: MedCalcCase) -> Oracle:
-        inputs = {name: _as_text(value) for name, value in (case.reference().given or {}).items()}
+        inputs = {name: _as_text(value) for name, value in (case.reference.given or {}).items()}
         return Oracle(calculator=case.calculator.name, inputs=inputs if case.has_entities else None)
 
     def equip(self, design: "Design") -> "Design":

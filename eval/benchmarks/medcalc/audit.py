@@ -41,7 +41,7 @@ def audit(data: Path | str | None = None, labels: Path | str | None = None) -> l
 
 def audit_case(case: MedCalcCase) -> Suspect | None:
     """None if the row passes, or if it has no entities or no value for a label, and so cannot be audited."""
-    reference = case.reference()
+    reference = case.reference
     if reference.label is None or not case.has_entities:
         return None
     if reference.given is None:

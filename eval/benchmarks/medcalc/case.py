@@ -1,6 +1,7 @@
 """One row of MedCalc-Bench."""
 
 from datetime import date
+from functools import cached_property
 
 from ....agents.answers import AnswerForm
 from ....agents.turn import Document, Turn
@@ -45,7 +46,9 @@ class MedCalcCase(Case, frozen=True):
             return self.limits[0] <= value <= self.limits[1]
         return value == self.label
 
+    @cached_property
     def reference(self) -> Reference:
+        """Scoring, diagnosis and the audit all need it, for every arm."""
         try:
             given = gold_inputs(self.calculator_id, self.entities)
         except EntityError:

@@ -21,7 +21,7 @@ class MedCalcPanels(Panels[MedCalcCase]):
     def _reference(self, case: MedCalcCase) -> Reference:
         """Reading a row's entities is the dearest part of a panel."""
         if case.id not in self._references:
-            self._references[case.id] = case.reference()
+            self._references[case.id] = case.reference
         return self._references[case.id]
 
     def overview(self, arms: Mapping[str, Sequence[tuple[MedCalcCase, Score]]]) -> Sequence[Panel]:
