@@ -91,6 +91,7 @@ _NUMBER = rf"[-+]?(?:{_SPACED}|\.?[0-9]+)(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?"
 _PART = r"""(?i)(?<![0-9.])([0-9]+(?:\.[0-9]+)?)[ -]?([a-z]+|['"]|$)(?:\.(?![0-9]))?(?:,? and |[ ,-]*)"""
 
 
+@lru_cache(maxsize=4096)
 def _read_text(given: str, to: str, analyte: Analyte | None, unit: str = "") -> float:
     if len(given) > MAX_LENGTH:
         raise _refusal(to, given, "it is too long for one quantity")

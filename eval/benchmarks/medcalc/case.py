@@ -1,7 +1,7 @@
 """One row of MedCalc-Bench."""
 
 from datetime import date
-from functools import cached_property
+from functools import lru_cache, partial
 
 from ....agents.answers import AnswerForm
 from ....agents.turn import Document, Turn
@@ -13,6 +13,9 @@ from .ids import CALCULATORS
 
 TOLERANCE = 0.05
 
+Label = float | date | None
+Limits = tuple[float, float] | None
+
 
 class MedCalcCase(Case, frozen=True):
     note: Document
@@ -21,9 +24,9 @@ class MedCalcCase(Case, frozen=True):
 
     calculator_id: int
     entities: str
-    label: float | date | None
+    label: Label
     """Weeks and days are held as days. None means that abstaining is right."""
-    limits: tuple[float, float] | None = None
+    limits: Limits = None
     """The range of right answers. Without one, the answer must equal the label."""
     relabelled: bool = False
     """The label was corrected, and the entities were not."""
@@ -42,25 +45,28 @@ class MedCalcCase(Case, frozen=True):
         return self.entities.strip() not in ("", "{}")
 
     def accepts(self, value: object) -> bool:
-        if self.limits and isinstance(value, float):
-            return self.limits[0] <= value <= self.limits[1]
-        return value == self.label
+        return _accepts(self.label, self.limits, value)
 
-    @cached_property
+    @property
     def reference(self) -> Reference:
-        """Scoring, diagnosis and the audit all need it, for every arm."""
-        try:
-            given = gold_inputs(self.calculator_id, self.entities)
-        except EntityError:
-            given = None
-        tolerance = TOLERANCE if self.calculator.output == "decimal" else 0
-        return Reference(
-            self.calculator,
-            given,
-            self.label,
-            self.accepts,
-            tolerance,
-            self.note.text,
-            self.question,
-            self.relabelled,
-        )
+        gold = self.calculator_id, self.entities, self.label, self.limits, self.relabelled
+        return _reference(*gold, self.note.text, self.question)
+
+
+def _accepts(label: Label, limits: Limits, value: object) -> bool:
+    return limits[0] <= value <= limits[1] if limits and isinstance(value, float) else value == label
+
+
+@lru_cache(maxsize=2048)
+def _reference(
+    id_: int, entities: str, label: Label, limits: Limits, relabelled: bool, note: str, question: str
+) -> Reference:
+    """Kept, because scoring, diagnosis and the audit all need it, for every arm."""
+    calculator = get_calculator(CALCULATORS[id_])
+    try:
+        given = gold_inputs(id_, entities)
+    except EntityError:
+        given = None
+    tolerance = TOLERANCE if calculator.output == "decimal" else 0
+    accepts = partial(_accepts, label, limits)
+    return Reference(calculator, given, label, accepts, tolerance, note, question, relabelled)
