@@ -25,7 +25,7 @@ def measures(reference: Reference, exchange: Exchange) -> dict[str, float]:
     taken = inputs_taken(calculator, exchange)
     # A graph that gave up before it could compute must not drop out of the means.
     if searches and not used and not any(call.reply == exchange.reply for call in exchange.each(ModelCall)):
-        taken = {}
+        taken = dict[str, object]()
         if exchange.outcome == "abstained":
             values["chosen"] = 0
     if taken is not None and reference.given is not None:
