@@ -43,6 +43,8 @@ class Row:
         return float(text)
 
     def integer(self, column: str) -> int:
+        if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", self[column]) and self.separator != ";":
+            return int(self[column].replace(",", ""))
         if not (number := self.number(column)).is_integer():
             raise self.error(column, f"expected a whole number, found {self[column]!r}")
         return int(number)

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -26,6 +27,14 @@ def medcalc_data():
 def no_diagnosis_fails_quietly(monkeypatch):
     """A user sees a warning when diagnosis raises. A test must see the exception."""
     monkeypatch.setattr(results, "undiagnosed", lambda error: pytest.fail(f"diagnosis raised {error!r}"))
+
+
+@pytest.fixture
+def no_collection():
+    """One garbage collection over the whole suite's heap takes longer than the work that a test times."""
+    gc.disable()
+    yield
+    gc.enable()
 
 
 @pytest.fixture

@@ -101,6 +101,7 @@ def test_any_text_has_a_value_exactly_when_it_is_answered(text, truncated):
 @pytest.mark.parametrize(
     "piece", ["9", "{", '{"answer":', "<answer>", "<think>", "\\boxed{", "1 + ", " ", "*"]
 )
+@pytest.mark.usefixtures("no_collection")
 def test_a_megabyte_of_repetition_is_no_answer_and_is_read_quickly(piece):
     started = time.process_time()
     reading = read_answer(piece * (1_000_000 // len(piece)), NUMBER)

@@ -102,6 +102,7 @@ def test_no_text_breaks_the_diagnosis(text):
     "piece",
     ["(", "1+", "1 + 1 = 2 ", "** a", r"\frac{", "9", "age ", "Age: 1 point\n", "weight 61 kg, ", " "],
 )
+@pytest.mark.usefixtures("no_collection")
 def test_time_grows_in_step_with_length(piece):
     def seconds(length):
         started = time.process_time()

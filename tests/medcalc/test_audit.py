@@ -160,6 +160,7 @@ def test_a_sound_row_restated_in_other_units_still_passes(sound_rows, part, rng,
         reference = replace(reference, given=restated(case, reference.given, rng))
 
     class Restated(MedCalcCase, frozen=True):
+        @property
         def reference(self):
             return reference
 
