@@ -185,7 +185,7 @@ def test_repetitive_text_takes_linear_time(unit):
     text, started = unit * 10_000, time.process_time()
     assert find_quote(f"{unit * 20} ... zebra", text) is None
     assert not holds_number(text, 7)
-    assert time.process_time() - started < 3
+    assert time.process_time() - started < 1
 
 
 def test_clauses_of_real_notes_are_found_verbatim(medcalc_data):
